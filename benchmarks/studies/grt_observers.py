@@ -100,6 +100,7 @@ class Detectors:
     reports: int = 2
     lapse: float = 0.06
     slip: float = 0.0
+    slips_differ: bool = False
     spread: float = 0.0
 
     def draw(self, rng):
@@ -112,7 +113,7 @@ class Detectors:
         report = np.clip(np.ceil(visibility), 0, self.reports - 1).astype(int)
         d_prime = present * np.where(report > 0, self.seen * gain, self.unseen * gain + departure)
         answer = (rng.normal(d_prime * (feature - 0.5) + bias) > 0).astype(int)
-        report[rng.random(n) < self.slip] = 0
+        report[_lapses(self.slip, person, rng) if self.slips_differ else rng.random(n) < self.slip] = 0
         lapsed = _lapses(self.lapse, person, rng)
         answers = np.where(lapsed, rng.integers(0, [[2], [self.reports]], (2, n)), [answer, report])
         return pd.DataFrame(dict(zip(COLUMNS, (person, feature, present, *answers), strict=True)))

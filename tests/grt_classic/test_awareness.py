@@ -6,7 +6,7 @@ from scipy import stats
 
 from psyspace import InputError, grt
 from psyspace.grt.designs.awareness_curve import awareness_at, sensitivity
-from psyspace.grt.designs.awareness_levels import level_tables, unaware_test
+from psyspace.grt.designs.awareness_levels import MAX_SLIP, level_tables, unaware_test
 
 
 def population(bounds=([0], [0.8]), sd_b=1.0):
@@ -97,7 +97,7 @@ def test_the_command(cli, counts_file):
     path = counts_file(experiment())
     one, two = (cli.json("grt", "awareness", path, "--resamples", 50, "--jobs", jobs) for jobs in (1, 2))
     assert one == two
-    assert one["sensitivity_without_awareness"] is True
+    assert one["sensitivity_without_awareness"] is True and one["max_slip"] == MAX_SLIP
     assert one["n_parameters"] == 7 + 4 * 8 - 2
     free = cli.json("grt", "awareness", path, "--resamples", 50, "--assume", "none", "--free-sds")
     assert free["n_parameters"] == 11 + 6 * 8 - 2
@@ -114,15 +114,17 @@ def test_no_claim_is_made_for_people_who_discriminate_only_what_they_see(people)
 
 @pytest.mark.parametrize(
     ("truth", "least", "most"),
-    [({}, 0, 0.05), ({"slip": 0.01, "spread": 0.3}, 0, 0.08), ({"unseen": 0.4}, 0.9, 1)],
+    [({}, 0, 0.05), ({"slip": 0.03, "spread": 0.3}, 0, 0.08), ({"unseen": 0.4, "slip": 0.01}, 0.9, 1)],
 )
 def test_claims_are_rare_without_unaware_sensitivity_and_usual_with_it(people, truth, least, most):
     rng = np.random.default_rng(0)
     experiments = (
         people.confusions(people.Detectors(**truth).draw(rng))
-        for _ in range(300 if truth.get("slip") else 60)
+        for _ in range(300 if truth.get("spread") else 60)
     )
-    assert least <= np.mean([unaware_test(data.counts, 0.01).p_value < 0.05 for data in experiments]) <= most
+    assert (
+        least <= np.mean([unaware_test(data.counts, MAX_SLIP).p_value < 0.05 for data in experiments]) <= most
+    )
 
 
 def test_the_observed_d_prime_is_recovered_at_each_report(people):
@@ -146,7 +148,17 @@ def test_a_finding_says_how_many_slips_would_overturn_it(people):
     trials = people.confusions(trials)
     result = grt.awareness(trials, resamples=50)
     assert 0.03 < result.overturning_slip < 0.06
-    assert not grt.awareness(trials, resamples=50, max_slip=0.06).sensitivity_without_awareness
+    allowed = grt.awareness(trials, resamples=50, max_slip=0.06)
+    assert not allowed.sensitivity_without_awareness
+    assert (
+        "undetermined" in allowed.summary() and f"{allowed.overturning_slip:.1%} explain" in allowed.summary()
+    )
+
+
+def test_nothing_is_claimed_where_slips_could_be_all_of_the_unseen_trials():
+    counts = np.zeros((8, 2, 2, 2, 2))
+    counts[:, :, 1, :, 1], counts[:, :, 1, :, 0] = [[480, 20], [20, 480]], [[6, 0], [0, 6]]
+    assert unaware_test(counts, 0).p_value < 0.001 and unaware_test(counts, MAX_SLIP).p_value == 1
 
 
 def test_stimuli_that_nobody_detects_are_tested_without_a_curve(people):

@@ -141,7 +141,7 @@ def garner(data: Source, **settings: Any) -> Result:
 @alpha_option
 @click.option(
     "--max-slip",
-    default=0.01,
+    default=0.03,
     show_default=True,
     help="The largest share of seen stimuli that may have been reported as unseen by mistake.",
 )

@@ -14,11 +14,12 @@ from psyspace.grt.data import Confusions
 from psyspace.grt.summaries.contrasts import Contrast, compare_proportions, group_test, normal_density
 
 FEWEST_AS_UNITS = 5  # participants; with fewer, the trials are the unit
-MAX_SLIP = 0.01
+# Someone who gives the report at random on 6% of the trials, the lapses that `analyze` allows, slips on half.
+MAX_SLIP = 0.03
 
 
 class Unaware(NamedTuple):
-    """The one-sided test of no sensitivity at the lowest report. `statistic` is t, or z over trials."""
+    """The one-sided test of no sensitivity at the lowest report. `statistic` is t over people, or z."""
 
     statistic: float
     p_value: float
@@ -42,19 +43,34 @@ def unaware_test(counts: Floats, max_slip: float) -> Unaware:
     seen got the lowest report by mistake, and brought their sensitivity with them.
     """
     tables = feature_tables(counts)
-    rates, weights = compare_proportions(tables), _weights(tables)
-    scores = rates.effect * weights
-    allowance = max_slip / (1 - max_slip) * np.nansum(scores[:, 1:], axis=1)
-    made = rates.variance[:, 0] > 0
-    score, variance = scores[made, 0], (rates.variance * weights**2)[made, 0]
-    if not made.any():
+    tables = tables[compare_proportions(tables).variance[:, 0] > 0]
+    if not len(tables):
         return Unaware(np.nan, np.nan)
-    excess = score - np.maximum(allowance[made], 0)
-    if made.sum() < FEWEST_AS_UNITS:
-        z = float(excess.sum() / np.sqrt(variance.sum()))
-        return Unaware(z, float(ndtr(-z)))
-    t = group_test(Contrast.of_effects(excess, variance), 0.05)["t"]
-    return Unaware(t, float(stdtr(made.sum() - 1, -t)))
+    rates, trials = compare_proportions(tables), _weights(tables)
+    scores, odds = rates.effect * trials, max_slip / (1 - max_slip)
+    excess = scores[:, 0] - np.maximum(odds * np.nansum(scores[:, 1:], axis=1), 0)
+    # The score test counts each person by the share of their unseen trials that cannot be slips.
+    genuine = np.maximum(1 - odds * trials[:, 1:].sum(axis=1) / trials[:, 0], 0)
+    if not genuine.any():
+        return Unaware(0.0, 1.0)
+    excess, information = genuine * excess, genuine**2 * trials[:, 0]
+    z = float(excess.sum() / np.sqrt(information @ (rates.variance * trials)[:, 0]))
+    by_trials = Unaware(z, float(ndtr(-z)))
+    if len(tables) < FEWEST_AS_UNITS:
+        return by_trials
+    # People who happen to agree closely must not count for more than their trials do.
+    by_people = _over_people(excess[genuine > 0], information[genuine > 0])
+    return max(by_trials, by_people, key=lambda test: test.p_value)
+
+
+def _over_people(scores: Floats, information: Floats) -> Unaware:
+    """A t test of the scores' sum, by their scatter about shares of it in proportion to their information."""
+    if len(scores) < 2:
+        return Unaware(0.0, 1.0)
+    shares = information / information.sum()
+    variance = np.sum((scores - shares * scores.sum()) ** 2 / (1 - shares))
+    t = float(scores.sum() / np.sqrt(max(variance, 1e-12)))
+    return Unaware(t, float(stdtr(len(scores) - 1, -t)))
 
 
 def overturning_slip(counts: Floats, alpha: float) -> float:

@@ -142,6 +142,11 @@ class AwarenessCurve(Result):
             if self.sensitivity_without_awareness:
                 reason += f" The finding stands unless slips were over {self.overturning_slip:.1%}."
                 yield Verdict("shown", sentence, reason, "rejected")
+            elif self.overturning_slip > 0:
+                reason += (
+                    f" Without slips it would be shown, but slips on {self.overturning_slip:.1%} explain it."
+                )
+                yield Verdict("undetermined", sentence, reason, "open")
             else:
                 yield Verdict("not shown", sentence, reason, "open")
         note = (
