@@ -1,8 +1,9 @@
 """How often the 95% intervals hold the true value, where people and faces differ.
 
-python -m benchmarks.studies.memory_intervals [RUNS [TASK [MODEL]]]
+python -m benchmarks.studies.memory_intervals [RUNS [TASK [MODEL [mild|steep|equal]]]]
 
 The answers are drawn here, and not by the simulator of psyspace, on the chapter's simulated faces.
+Equal weights are held so in the fit too.
 """
 
 import sys
@@ -13,9 +14,10 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from psyspace import memory
+from psyspace.stats.seeds import stream
 
 SPREADS = {"bias_sd": 0.45, "sensitivity_sd": 0.3, "studied_face_sd": 0.45, "new_face_sd": 0.45}
-WEIGHTS = [0.3, 0.25, 0.15, 0.1, 0.1, 0.1]
+WEIGHTS = {"mild": [0.3, 0.25, 0.15, 0.1, 0.1, 0.1], "steep": [0.05, 0.6, 0, 0.3, 0.05, 0], "equal": "equal"}
 TRUTHS = {
     "gcm": {"c": 5, "k": 1.2},
     "identification": {"c": 5, "beta": 5, "theta": 5},
@@ -55,11 +57,10 @@ def intervals(design, space, model, truth, runs):
     exact = memory.simulate(design.pooled(), space, model, truth)
     p_old = exact.predictions.set_index("item").loc[list(design.items), "p_old"].to_numpy()
     values, tables = exact.observer.values | SPREADS, []
+    fixed = {"weights": "equal"} if truth["weights"] == "equal" else None
     for run in range(runs):
-        data = answered(
-            design, p_old, truth.get("zeta"), np.random.default_rng([len(design.n), len(model), run])
-        )
-        fit = memory.fit(data, space, model, starts=STARTS, folds=0)
+        data = answered(design, p_old, truth.get("zeta"), stream(0, design.task, model, run))
+        fit = memory.fit(data, space, model, fixed=fixed, starts=STARTS, folds=0)
         tables.append(
             fit.estimates.query("status != 'fixed'").assign(converged=fit.converged, rough=fit.rough)
         )
@@ -67,12 +68,13 @@ def intervals(design, space, model, truth, runs):
     return table.assign(held=table["parameter"].map(values).between(table["low"], table["high"]))
 
 
-def main(runs=100, tasks="old_new,forced_choice", models="gcm,identification,simsample"):
+def main(runs=100, tasks="old_new,forced_choice", models="gcm,identification,simsample", weights="mild"):
     space, by_task = designs()
     for task in tasks.split(","):
         design, own = by_task[task]
         for model in models.split(","):
-            table = intervals(design, space, model, {**TRUTHS[model], **own, "weights": WEIGHTS}, int(runs))
+            truth = {**TRUTHS[model], **own, "weights": WEIGHTS[weights]}
+            table = intervals(design, space, model, truth, int(runs))
             summary = table.groupby("parameter", sort=False).agg(
                 coverage=("held", "mean"),
                 median=("estimate", "median"),
@@ -81,8 +83,8 @@ def main(runs=100, tasks="old_new,forced_choice", models="gcm,identification,sim
                 undetermined=("status", lambda status: (status == "undetermined").mean()),
             )
             print(
-                f"{task}, {model}: {runs} runs, {table['converged'].mean():.0%} converged, "
-                f"{table['rough'].mean():.0%} rough"
+                f"{task}, {model}, {weights} weights: {runs} runs, "
+                f"{table['converged'].mean():.0%} converged, {table['rough'].mean():.0%} rough"
             )
             print(summary.round(3).to_string(), flush=True)
 

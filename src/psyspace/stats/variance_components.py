@@ -11,8 +11,8 @@ from scipy.special import chdtri
 from psyspace.frozen import Bools, Floats
 
 _FIRST_SD = 0.3
-# A weak prior keeps a correlation still where one of its variances is too small to determine it.
-_CORRELATION_PRIOR_SD, _LARGEST_CORRELATION = 0.7, 0.95
+# A weak prior on its atanh keeps a correlation still where one of its variances is too small to determine it.
+_CORRELATION_PRIOR_SD, _LARGEST_CORRELATION = 0.7, 0.99
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,20 @@ class VarianceComponents:
     def _with_prior(self, score: Floats, information: Floats) -> tuple[Floats, Floats]:
         score, information = score.copy(), information + 1e-9 * np.eye(len(score))
         for n, scale in self._covariance_scales().items():
-            precision = 1 / max((_CORRELATION_PRIOR_SD * scale) ** 2, 1e-12)
-            score[n] -= precision * self.values[n]
-            information[n, n] += precision
+            pair, slopes = list(self.components[n].between or ()), np.zeros(len(score))
+            correlation, slopes[n] = self.values[n] / max(scale, 1e-6), 1 / max(scale, 1e-6)
+            slopes[pair] = -correlation / (2 * self.values[pair].clip(1e-12))
+            slopes /= (1 - correlation**2) * _CORRELATION_PRIOR_SD
+            score -= slopes * np.arctanh(correlation) / _CORRELATION_PRIOR_SD
+            information += np.outer(slopes, slopes)
         return score, information
 
     def _step(self, score: Floats, information: Floats) -> Floats:
         """Variances that the step would carry past a limit stop there, and the rest adjust."""
         least = np.where(self._is_variance, -self.values, -np.inf)
-        most = np.array([c.largest_sd**2 for c in self.components]) - self.values
+        # Far from the estimate the information is wrong, so an SD grows by stages.
+        reach = np.where(self._is_variance, 1.5 * np.sqrt(self.values.clip(0)) + _FIRST_SD / 2, np.inf)
+        most = np.minimum(reach, [c.largest_sd for c in self.components]) ** 2 - self.values
         step, moving = np.zeros(len(score)), self.free.copy()
         while moving.any():
             step[moving] = 0

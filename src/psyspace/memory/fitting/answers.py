@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from psyspace.frozen import Bools, Floats, Ints
 from psyspace.memory.data import NOBODY, RecognitionData
 from psyspace.memory.engine.experiment import Faces, number_probes
-from psyspace.memory.engine.tasks import LEAST_PROBABILITY, TASKS, Task
+from psyspace.memory.engine.tasks import LEAST_PROBABILITY, TASKS, ForcedChoice, Task
 
 
 def log_likelihoods(counts: Floats | Ints, answers: Floats) -> Floats:
@@ -119,6 +120,18 @@ class Answers:
             return csr_array((self.by_probe(by_pair[:, 0]), places[:-1], places))
         first, second = np.broadcast_arrays(self.probe[:, :, None], self.probe[:, None])
         return csr_array((by_pair.ravel(), (first.ravel(), second.ravel())), shape=(size, size))
+
+    def levelled(self, change: Floats) -> Floats:
+        """A change in the signals, less the shifts that a forced choice is blind to."""
+        if not isinstance(self.task, ForcedChoice):
+            return change
+        return change - (np.bincount(self._rivals, change) / np.bincount(self._rivals))[self._rivals]
+
+    @cached_property
+    def _rivals(self) -> Ints:
+        """A number for each set of probes that displays link."""
+        together = self.shown[:, :, None] & self.shown[:, None]
+        return connected_components(self.probe_matrix(together.astype(float)) > 0)[1]
 
     def by_display(self, answers: Floats, displays: int) -> Floats:
         """The mean probability of each answer to each of so many `displays`, over its trials."""

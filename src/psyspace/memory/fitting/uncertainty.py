@@ -96,7 +96,7 @@ class Uncertainty:
         """Whether the likelihood is far from one parabola over that region.
 
         It is where it has several peaks, where it is held back from turning jagged, where the parabola would
-        span the whole range of a weight, and where even weights fit although the parabola rules them out.
+        span the whole range of a weight, and where even weights are credible but lie far off the parabola.
         """
         objective, x = self.conclusion.objective, self.conclusion.best.x
         vector = objective.vector
@@ -113,7 +113,7 @@ class Uncertainty:
         x, drop = vector.point(vector.values(x)), self._joint_quantile**2 / 2
         curvature = objective(x).curvature / self.inflation
         return any(
-            fall < drop < (even - x) @ curvature @ (even - x) / 4 for even, fall in self._even_attention
+            max(fall, drop) < (even - x) @ curvature @ (even - x) / 4 for even, fall in self._even_attention
         )
 
     @property
@@ -121,9 +121,14 @@ class Uncertainty:
         """How many standard errors an interval reaches.
 
         The top of a rough likelihood is high partly by chance, as the weights found it by fitting noise.
-        Intervals are then the shadows of a region that allows for all the weights.
+        Intervals are then the shadows of a region that allows for all the weights. If even weights are
+        credible, it also holds the ordinary intervals about them.
         """
-        return self._joint_quantile if self.rough else float(stdtrit(self.df, 1 - self.alpha / 2))
+        ordinary = float(stdtrit(self.df, 1 - self.alpha / 2))
+        if not self.rough:
+            return ordinary
+        about_even = [float(np.sqrt(ordinary**2 + 2 * fall)) for _, fall in self._even_attention]
+        return max([self._joint_quantile, *about_even])
 
     @property
     def nominal_alpha(self) -> float:
@@ -167,7 +172,11 @@ class Uncertainty:
 
     @cached_property
     def _even_attention(self) -> list[tuple[Floats, float]]:
-        """The best fit with even weights, and how far it falls short. It lies on no peak that they found."""
+        """The best fit with even weights and how far it falls short, unless the data rule it out.
+
+        Among the many narrow peaks that free weights offer, one may be far higher by chance. So a peak rules
+        out even weights only by its Bayes factor, which counts its width as well as its height.
+        """
         objective = self.conclusion.objective
         vector, part = objective.vector, objective.vector.parts[0]
         if not vector.weights:
@@ -178,13 +187,25 @@ class Uncertainty:
         held = objective.over(GroupedVector([part] * len(even), vector.varying))
         descent = BoxDescent(held, held.vector.point(even), _ROUGH_TOLERANCE).advance(_ROUGH_STEPS)
         fall = max(descent.value - self.conclusion.best.value, 0) / self.inflation
-        return [(vector.point(held.vector.values(descent.x)), fall)]
+        credible = fall < max(self._joint_quantile**2 / 2, self._narrowness - np.log(self.alpha))
+        return [(vector.point(held.vector.values(descent.x)), fall)] if credible else []
+
+    @property
+    def _narrowness(self) -> float:
+        """Minus the log of the share that the best peak takes up of all the weights that sum to 1."""
+        total = 0.0
+        for places in map(list, self.conclusion.objective.vector.weights):
+            raw, size = self.conclusion.best.x[places], len(places)
+            slopes = (np.eye(size) - raw[:, None] / raw.sum()) / raw.sum()
+            variances = np.linalg.eigvalsh(slopes @ self.covariance[np.ix_(places, places)] @ slopes.T)[1:]
+            uniform = 1 / (size * (size + 1))  # the variance of uniform weights, in any direction
+            total += np.log1p(uniform / variances.clip(1e-12)).sum() / 2
+        return total
 
     @property
     def profiled(self) -> bool:
         """Whether intervals follow the likelihood. Otherwise they are Wald's."""
-        objective = self.conclusion.objective
-        return not (isinstance(objective.loss, RateError) or objective.signals.large)
+        return not isinstance(self.conclusion.objective.loss, RateError)
 
     def estimate(self, name: str, group: int) -> tuple[float, float, float, float, str]:
         """One group's value of a parameter, with its SE, the ends of its interval, and its status."""

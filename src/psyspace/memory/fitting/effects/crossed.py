@@ -23,6 +23,7 @@ from psyspace.memory.fitting.search import BoxDescent, Local
 from psyspace.memory.fitting.signals import Signals
 
 _MOST_ROUNDS, _STEPS_A_ROUND = 60, 15
+_LONGEST_STEP, _LONGEST_TRADE, _SLOWEST = 1.5, 0.15, 0.1
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,13 @@ class IntegratedLoss:
 
 
 class CrossedEffects:
-    """The people and faces of some `answers`, about the model's `signals`. `held` fixes spreads by name."""
+    """The people and faces of some `answers`, about the model's `signals`. `held` fixes spreads by name.
+
+    The likelihood is expanded about `totals`, which settle on each probe's signal with its face's residual.
+    """
 
     def __init__(self, answers: Answers, signals: Floats, held: Mapping[str, float]) -> None:
-        self.answers, self.signals = answers, signals
+        self.answers, self.signals, self.totals = answers, signals, signals
         self.centre = float(np.average(signals, weights=answers.trials_by_probe))
         self.people, self.faces = People(answers, held, self.centre), FaceResiduals(answers, held)
         self.converged = False
@@ -85,11 +89,6 @@ class CrossedEffects:
     def n_parameters(self) -> int:
         return int(self.people.spreads.free.sum() + self.faces.spreads.free.sum())
 
-    @property
-    def totals(self) -> Floats:
-        """Each probe's signal with its face's residual."""
-        return self.signals + self.faces.sums.T @ self.faces.means
-
     def fit(self, signals: Signals, x: Floats, tolerance: float) -> Floats:
         """Improve `x`, the effects and their spreads, until a round gains less than `tolerance`."""
         self.converged, self._pace, self._last_change = False, 1.0, np.zeros(len(self.signals))
@@ -102,7 +101,7 @@ class CrossedEffects:
 
     def _round(self, model: Signals, x: Floats, tolerance: float) -> tuple[Floats, float]:
         people, faces, totals = self.people, self.faces, self.totals
-        expansion = people.expand(totals, faces.doubt())
+        expansion, covariances = people.expand(totals, faces.doubt), people.covariances
         gain = people.improve_spreads(expansion)
         step, coupling = people.settle(expansion), people.coupling(expansion)
         curvature = people.curvature(expansion, coupling, final=False)
@@ -115,24 +114,31 @@ class CrossedEffects:
         faces.settle(information)
         self.loss = IntegratedLoss(signals, pull, curvature, faces.sums, faces.covariance)
         aim = BoxDescent(Objective(model, self.loss), x, tolerance / 10).advance(_STEPS_A_ROUND).x
-        self.signals, before = model(aim)[0], faces.means
+        self.signals = model(aim)[0]
         faces.means = self.loss.residuals(self.signals)
-        change = self.totals - totals
+        change = self.answers.levelled(self.signals + faces.sums.T @ faces.means - totals)
         squares = change @ (curvature @ change) + np.einsum("pi,pij,pj->", step, expansion.precision, step)
-        pace = self._set_pace(change, curvature)
-        if pace < 1:
-            aim = x + pace * (aim - x)
-            self.signals, faces.means = model(aim)[0], before + pace * (faces.means - before)
-        people.move(pace * step, coupling @ (self.totals - totals))
-        return aim, gain + float(squares) / 2
+        # Sensitivities multiply signals, so a step that trades all of one against the other must be short.
+        trade = abs(people.given_signals(step, coupling @ change)[:, 1::2].mean())
+        pace = min(self._best_pace(change, curvature), _LONGEST_TRADE / max(trade, 1e-9))
+        self._pace, self._last_change = pace, change
+        # An expansion holds only nearby: it would send a rarely chosen face far past its place.
+        self.totals = totals + (pace * change).clip(-_LONGEST_STEP, _LONGEST_STEP)
+        step = people.given_signals(pace * step, coupling @ (self.totals - totals))
+        people.means = people.means + step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        people.covariances = covariances + pace * (people.covariances - covariances)
+        doubt = faces.doubt_given_people(curvature.given_people(faces.sums))
+        faces.doubt = faces.doubt + pace * (doubt - faces.doubt)
+        return aim, abs(gain) + abs(float(squares)) / 2
 
-    def _set_pace(self, change: Floats, curvature: Curvature) -> float:
-        """Where a model fits badly, full steps overshoot, and each then undoes most of the one before."""
-        weighted = curvature @ self._last_change
-        undoes = change @ weighted < -0.5 * (self._last_change @ weighted)
-        self._pace = self._pace / 2 if undoes else min(1.2 * self._pace, 1.0)
-        self._last_change = change
-        return self._pace
+    def _best_pace(self, change: Floats, curvature: Curvature) -> float:
+        """Where full steps overshoot, the last two changes show what share of one is needed (Aitken)."""
+        turn = self._last_change - change
+        weighted = curvature @ turn
+        if not (self._last_change.any() and turn @ weighted > 0):
+            return 1.0
+        share = self._pace * (self._last_change @ weighted) / (turn @ weighted)
+        return float(np.clip(share if share > 0 else 2 * self._pace, _SLOWEST, 1))
 
     def _pull(self, expansion: Expansion, coupling: csr_array | Floats, step: Floats) -> Floats:
         return self.people.gradient(expansion) - coupling.T @ step.ravel()
@@ -140,7 +146,7 @@ class CrossedEffects:
     def conclude(self) -> float:
         """Make `loss` the one on which intervals rest, and return the marginal log-likelihood (Laplace's)."""
         people, faces, totals = self.people, self.faces, self.totals
-        expansion = people.expand(totals, faces.doubt())
+        expansion = people.expand(totals, faces.doubt)
         step, coupling = people.settle(expansion), people.coupling(expansion)
         curvature = people.curvature(expansion, coupling, final=True)
         pull = self._pull(expansion, coupling, step) + curvature @ (totals - self.signals)

@@ -46,6 +46,7 @@ class FaceResiduals:
         self.spreads, self._patterns = self._components(held)
         self.prior = self._weighted_patterns()
         self._members = self.of_probe[answers.probe]
+        self.doubt = np.zeros((*answers.probe.shape, answers.probe.shape[1]))
 
     def _components(self, held: Mapping[str, float]) -> tuple[VarianceComponents, list[csr_array]]:
         count = len(self.item)
@@ -72,14 +73,20 @@ class FaceResiduals:
             value * pattern for value, pattern in zip(self.spreads.values, self._patterns, strict=True)
         )
 
-    def doubt(self) -> Floats:
-        """The covariance of the residuals of each row's members."""
-        return self.covariance.take(self._members[:, :, None] * len(self.means) + self._members[:, None])
+    def doubt_given_people(self, information: Floats) -> Floats:
+        """The covariance of the residuals of each row's members, were the people's effects known.
+
+        Doubt that the two share, such as whether all faces or all people are extreme, alters no answer.
+        """
+        covariance = self._covariance(information)
+        return covariance.take(self._members[:, :, None] * len(self.means) + self._members[:, None])
 
     def settle(self, information: Floats) -> None:
         """Update the covariance, given the `information` that the answers hold on the residuals."""
-        prior = self.prior
-        self.covariance = prior @ np.linalg.inv(np.eye(len(information)) + (prior @ information).T)
+        self.covariance = self._covariance(information)
+
+    def _covariance(self, information: Floats) -> Floats:
+        return self.prior @ np.linalg.inv(np.eye(len(information)) + (self.prior @ information).T)
 
     def improve_spreads(
         self, information: Floats, pull: Floats, slopes: Floats, of_parameters: Floats, gradient: Floats

@@ -1,7 +1,7 @@
 """Each person's bias and sensitivity, and the likelihood of the signals once those are averaged out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -13,7 +13,6 @@ from psyspace.memory.models.parameters import SPREADS
 from psyspace.stats.variance_components import Component, VarianceComponents
 
 FEWEST_PEOPLE, FEWEST_TRIALS = 3, 4
-_LONGEST_STEP = 1.5
 _MOST_FACE_AXES = 6
 # A matrix with fewer cells than this many for each entry is faster dense.
 _CELLS_AN_ENTRY, _ALWAYS_DENSE = 8, 100_000
@@ -24,16 +23,18 @@ class Expansion:
     """The log-likelihood to second order, averaged over what is unknown of each row's person and faces.
 
     `gradient`, `information` and `cross` (against the bias and the sensitivity) are for the signals of each
-    row's members, as its person has them.
+    row's members, as its person has them. `gain` is the row's sensitivity, as it bears on information.
     `precision` and `pull` give each person's likelihood of their effects u as exp(pull·u − u·precision·u /
-    2).
+    2). `absorbed` is the part of that precision which the faces' residuals could account for.
     """
 
     gradient: Floats
     information: Floats
     cross: Floats
+    gain: Floats
     precision: Floats
     pull: Floats
+    absorbed: Floats
 
 
 class Curvature:
@@ -54,7 +55,11 @@ class Curvature:
         if self._whole is not None:
             return sums @ (sums @ self._whole).T
         absorbed = _densest(sums @ self._absorbed.T)
-        return _dense(sums @ self._direct @ sums.T) - _dense(absorbed @ absorbed.T)
+        return self.given_people(sums) - _dense(absorbed @ absorbed.T)
+
+    def given_people(self, sums: csr_array) -> Floats:
+        """The same, were the people's effects known."""
+        return _dense(sums @ self._direct @ sums.T)
 
 
 def _dense(matrix: csr_array | Floats) -> Floats:
@@ -74,15 +79,25 @@ def _root(covariances: Floats) -> Floats:
     return vectors * np.sqrt(values.clip(0))[..., None, :]
 
 
-def _averaged_score(answers: Answers, middle: Floats, axes: Sequence[Floats]) -> tuple[Floats, Floats]:
-    """The task's score over normal signals, by a cubature with two points on each of their `axes`."""
-    steps = [side * np.sqrt(len(axes)) * axis for axis in axes for side in (-1, 1)] or [0.0]
-    gradient, information = answers.task.score(middle + steps[0], answers.counts)
-    for step in steps[1:]:
-        more = answers.task.score(middle + step, answers.counts)
-        gradient += more[0]
-        information += more[1]
-    return gradient / len(steps), information / len(steps)
+def _averaged_score(
+    answers: Answers, middle: Floats, axes: Sequence[Floats]
+) -> tuple[Floats, Floats, list[Floats]]:
+    """The task's score over normal signals, by a cubature with two points on each of their `axes`.
+
+    Last comes each row's mean place along each axis, in SDs, with the points weighted by their information.
+    """
+    if not axes:
+        return *answers.task.score(middle, answers.counts), []
+    gradient, information = np.zeros(middle.shape), np.zeros((*middle.shape, middle.shape[1]))
+    reach, leans = np.sqrt(len(axes)), []
+    for axis in axes:
+        up, down = (answers.task.score(middle + side * reach * axis, answers.counts) for side in (1, -1))
+        gradient += up[0] + down[0]
+        information += up[1] + down[1]
+        leans.append(np.einsum("rmm->r", up[1] - down[1]))
+    per_information = reach / np.einsum("rmm->r", information).clip(1e-300)
+    points = 2 * len(axes)
+    return gradient / points, information / points, [(lean * per_information)[:, None] for lean in leans]
 
 
 class People:
@@ -141,26 +156,32 @@ class People:
         sensitivity = self._of_rows(means[:, 1])
         middle = origin + self._of_rows(means[:, 0]) + sensitivity * gaps
         of_people = _root(self._blocks(self.covariances).reshape(-1, 2, 2)).transpose(2, 1, 0)
-        axes = [self._of_rows(bias) + self._of_rows(factor) * gaps for bias, factor in of_people]
-        axes += [sensitivity * axis for axis in _root(doubt).transpose(2, 0, 1)[-_MOST_FACE_AXES:]]
-        by_member, information = _averaged_score(answers, middle, [axis for axis in axes if axis.any()])
+        of_people = [(self._of_rows(axis[0]), self._of_rows(axis[1])) for axis in of_people if axis.any()]
+        of_faces = [axis for axis in _root(doubt).transpose(2, 0, 1)[-_MOST_FACE_AXES:] if axis.any()]
+        axes = [bias + factor * gaps for bias, factor in of_people] + [sensitivity * a for a in of_faces]
+        by_member, information, leans = _averaged_score(answers, middle, axes)
+        # Answers tell most where signals are small, so the doubtful factors count for less than their means.
+        gain = sensitivity + sum(lean * axis[1] for lean, axis in zip(leans, of_people, strict=False))
+        levers = gaps + sum(lean * axis for lean, axis in zip(leans[len(of_people) :], of_faces, strict=True))
 
         def summed(by_member: Floats) -> Floats:
             return np.bincount(pair, np.einsum("rm->r", by_member), pairs).astype(float)
 
-        for_bias, for_sensitivity = (
-            np.einsum("rml->rm", information),
-            np.einsum("rml,rl->rm", information, gaps),
-        )
+        def matrices(first: Floats, mixed: Floats, second: Floats) -> Floats:
+            blocks = np.column_stack([summed(first), *[summed(mixed)] * 2, summed(second)])
+            whole = np.zeros(self.covariances.shape)
+            self._blocks(whole)[:] = blocks.reshape(-1, self.conditions, 2, 2)
+            return whole
+
+        cross = np.stack([np.einsum("rml->rm", information), np.einsum("rml,rl->rm", information, levers)])
+        precision = matrices(cross[0], cross[1], cross[1] * levers)
+        through = gain**2 * np.einsum("rml,arl->arm", doubt, cross)
+        absorbed = matrices(cross[0] * through[0], cross[0] * through[1], cross[1] * through[1])
         # The residuals were fitted to these very answers, which would flatter the sensitivity by this much.
         flattery = summed(np.einsum("rml,rml->rm", information, doubt))
-        mixed = summed(for_sensitivity)
-        blocks = np.column_stack([summed(for_bias), mixed, mixed, summed(for_sensitivity * gaps)])
-        precision = np.zeros(self.covariances.shape)
-        self._blocks(precision)[:] = blocks.reshape(-1, self.conditions, 2, 2)
         pull = np.column_stack([summed(by_member), summed(by_member * gaps) - means[:, 1] * flattery])
         pull = pull.reshape(self.means.shape) + np.einsum("pij,pj->pi", precision, self.means)
-        return Expansion(by_member, information, np.stack([for_bias, for_sensitivity]), precision, pull)
+        return Expansion(by_member, information, cross, gain, precision, pull, absorbed)
 
     def _of_rows(self, by_pair: Floats) -> Floats:
         return by_pair.ravel().take(self._pair)[:, None]
@@ -181,7 +202,10 @@ class People:
 
     def improve_spreads(self, expansion: Expansion) -> float:
         """One step of restricted maximum likelihood, which returns the gain expected."""
-        weights, scores = self._observed(expansion)
+        # The residuals take up a little of each person's effects, and would make people seem more alike.
+        precision = expansion.precision - expansion.absorbed
+        pull = expansion.pull - np.einsum("pij,pj->pi", expansion.absorbed, self.means)
+        weights, scores = self._observed(replace(expansion, precision=precision, pull=pull))
         of_mean = np.linalg.pinv(weights.sum(axis=0), 1e-10)
         scores = scores - weights @ (of_mean @ scores.sum(axis=0))
         weights = weights - weights @ of_mean @ weights
@@ -194,7 +218,7 @@ class People:
         answers = self.answers
         shape = self.means.size, len(answers.probes)
         rows = (2 * self._pair + np.arange(2)[:, None])[:, :, None]
-        cross = (expansion.cross * self._of_rows(1 + self.means[:, 1::2])).ravel()
+        cross = (expansion.cross * expansion.gain).ravel()
         if shape[0] * shape[1] <= _CELLS_AN_ENTRY * cross.size + _ALWAYS_DENSE:
             cells = (rows * shape[1] + answers.probe).ravel()
             return np.bincount(cells, cross, shape[0] * shape[1]).reshape(shape)
@@ -207,18 +231,14 @@ class People:
         self.covariances = prior @ np.linalg.inv(np.eye(len(prior)) + expansion.precision @ prior)
         return np.einsum("pij,pj->pi", self.covariances, expansion.pull) - self.means
 
-    def move(self, step: Floats, signal_pull: Floats) -> None:
-        """Take the `step`, less what the change in the signals has already done, which is `signal_pull`."""
-        step = step - np.einsum("pij,pj->pi", self.covariances, signal_pull.reshape(step.shape))
-        self.means = self.means + step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+    def given_signals(self, step: Floats, signal_pull: Floats) -> Floats:
+        """The `step`, less what a change in the signals has already done, which is `signal_pull`."""
+        return step - np.einsum("pij,pj->pi", self.covariances, signal_pull.reshape(step.shape))
 
     def curvature(self, expansion: Expansion, coupling: csr_array | Floats, *, final: bool) -> Curvature:
-        """The curvature for a safe step or, if `final`, the information on which intervals rest."""
+        """The information on the signals. The `final` one, for intervals, allows for unknown spreads."""
         size = self.means.shape[1]
-        squares = (1 + self.means.reshape(-1, 2)[:, 1]) ** 2
-        if not final:
-            squares += self._blocks(self.covariances)[..., 1, 1].ravel()
-        direct = self.answers.probe_matrix(expansion.information * squares.take(self._pair)[:, None, None])
+        direct = self.answers.probe_matrix(expansion.information * expansion.gain[:, None] ** 2)
         roots = _root(self.covariances).transpose(0, 2, 1)
         columns = np.broadcast_to(np.arange(self.means.size).reshape(-1, 1, size), roots.shape).ravel()
         factors = csr_array((roots.ravel(), columns, np.arange(0, roots.size + 1, size)))

@@ -20,7 +20,18 @@ def spread_rows(effects: CrossedEffects, alpha: float, of_faces: float) -> list[
     Those of the faces trade against the model's fit, so their intervals take its α, `of_faces`.
     """
     rows = [*effects.people.spreads.estimates(alpha), *effects.faces.spreads.estimates(of_faces)]
-    return [row for row in rows if not (isinstance(effects.answers.task, ForcedChoice) and "bias" in row[0])]
+    if isinstance(effects.answers.task, ForcedChoice):
+        rows = [row for row in rows if "bias" not in row[0]]
+    of_mean = effects.spreads["sensitivity_sd"] / np.sqrt(effects.people.n_tested)
+    return [row if "bias" in row[0] else _in_doubtful_units(row, of_mean, alpha) for row in rows]
+
+
+def _in_doubtful_units(row: tuple, of_mean: float, alpha: float) -> tuple:
+    """These SDs are in units of the population's mean sensitivity, which has the SE `of_mean`."""
+    name, sd, error, low, high, status = row
+    reach = ndtri(1 - alpha / 2) * of_mean * sd
+    low, high = np.maximum(sd - np.hypot(sd - low, reach), 0), sd + np.hypot(high - sd, reach)
+    return name, sd, np.hypot(error, of_mean * sd), low, high, status
 
 
 def unestimated(effects: CrossedEffects) -> list[str]:
