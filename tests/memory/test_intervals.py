@@ -1,12 +1,14 @@
 """Intervals and spreads, where a fit has much room to go wrong."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from psyspace import memory
+from psyspace.memory.fitting.intervals.nonlinearity import bartlett_factor
 from psyspace.space import simulate_space
 
 quick_fit = partial(memory.fit, model="gcm", fixed={"weights": "equal"}, starts=2, folds=0)
@@ -62,3 +64,18 @@ def test_a_narrow_peak_that_fits_noise_does_not_rule_out_even_weights():
     free, even = quick_fit(data, space, fixed=None, starts=15), quick_fit(data, space)
     assert free.log_likelihood > even.log_likelihood + 7 and free.parameters["c"] > 100
     assert free.estimates["low"].iloc[0] < 1.05 * even.estimates["low"].iloc[0]
+
+
+def test_bartletts_factor_is_the_mean_likelihood_ratio_on_a_circle():
+    radius = 6  # the correction is to first order in the curvature
+
+    def on_circle(x):
+        return radius * np.array([np.cos(x[0]), np.sin(x[0])]), radius * np.array([-np.sin(x), np.cos(x)])
+
+    circle = SimpleNamespace(
+        signals=on_circle, loss=lambda _, slopes: SimpleNamespace(curvature=slopes.T @ slopes)
+    )
+    noise = np.random.default_rng(0).normal(size=(2, 1_000_000))
+    ratios = np.sum(noise**2, axis=0) - (np.hypot(radius + noise[0], noise[1]) - radius) ** 2
+    excess = np.mean(ratios - noise[1] ** 2)
+    assert bartlett_factor(circle, np.zeros(1), np.array([True]), 1.0) - 1 == pytest.approx(excess, rel=0.25)

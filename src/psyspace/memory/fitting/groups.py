@@ -9,9 +9,9 @@ from scipy.special import fdtrc, stdtrit
 from psyspace.errors import InputError, listing, require_choice
 from psyspace.frozen import Frozen
 from psyspace.memory.engine.observer import Parameters, packed
+from psyspace.memory.fitting.intervals.uncertainty import Uncertainty
 from psyspace.memory.fitting.search import BoxDescent
 from psyspace.memory.fitting.signals import GroupedVector
-from psyspace.memory.fitting.uncertainty import Uncertainty
 from psyspace.memory.fitting.vector import ParameterVector
 from psyspace.results import Table, Verdict
 from psyspace.results.text import format_level, format_p

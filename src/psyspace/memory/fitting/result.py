@@ -290,9 +290,7 @@ class MemoryFit(FittedModel):
             else "."
         )
         if self.rough:
-            text += (
-                " The likelihood was far from quadratic, so each was simultaneous with the weights (Scheffé)."
-            )
+            text += " The likelihood was far from quadratic, so they were made simultaneous (Scheffé)."
         if self.held_out is not None:
             text += f" {self.held_out.method()}"
         return Methods(text, sorted({*self.references, references.BUSEY}))

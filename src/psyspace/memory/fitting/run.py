@@ -19,11 +19,11 @@ from psyspace.memory.fitting.confidence import fit_confidence
 from psyspace.memory.fitting.effects import tables
 from psyspace.memory.fitting.estimator import Estimator
 from psyspace.memory.fitting.groups import MOST_GROUPS, compare_groups, varying_names
+from psyspace.memory.fitting.intervals.uncertainty import Uncertainty, dispersion
 from psyspace.memory.fitting.result import MemoryFit
 from psyspace.memory.fitting.search import agreeing
 from psyspace.memory.fitting.settings import BlendChoice, MemorySettings, names_in, read_blend, split_spreads
 from psyspace.memory.fitting.signals import GroupedVector, ModelSignals
-from psyspace.memory.fitting.uncertainty import Uncertainty, dispersion
 from psyspace.memory.fitting.validation.folds import Folds
 from psyspace.memory.fitting.validation.holdout import cross_validate
 from psyspace.memory.fitting.validation.verdict import HeldOut

@@ -155,8 +155,8 @@ class People:
         means = self.means.reshape(-1, 2) + np.array([0, 1])
         sensitivity = self._of_rows(means[:, 1])
         middle = origin + self._of_rows(means[:, 0]) + sensitivity * gaps
-        of_people = _root(self._blocks(self.covariances).reshape(-1, 2, 2)).transpose(2, 1, 0)
-        of_people = [(self._of_rows(axis[0]), self._of_rows(axis[1])) for axis in of_people if axis.any()]
+        roots = _root(self._blocks(self.covariances).reshape(-1, 2, 2)).transpose(2, 1, 0)
+        of_people = [(self._of_rows(axis[0]), self._of_rows(axis[1])) for axis in roots if axis.any()]
         of_faces = [axis for axis in _root(doubt).transpose(2, 0, 1)[-_MOST_FACE_AXES:] if axis.any()]
         axes = [bias + factor * gaps for bias, factor in of_people] + [sensitivity * a for a in of_faces]
         by_member, information, leans = _averaged_score(answers, middle, axes)

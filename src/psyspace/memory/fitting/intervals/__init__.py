@@ -1,0 +1,1 @@
+"""Standard errors and intervals of a memory model's parameters."""
