@@ -43,6 +43,15 @@ def holds(new, old):
     return new == old
 
 
+def kept(new, old):
+    """`new` without the keys that were added since `old` was saved."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: kept(value, old[key]) for key, value in new.items() if key in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(kept, new, old))
+    return new
+
+
 def test_every_kind_has_a_file():
     opened = {psyspace.load(path).kind for path in FORMAT_1}
     kinds = {kind for kind, cls in _KINDS.items() if cls.__module__.startswith("psyspace.")}
@@ -73,7 +82,7 @@ def test_a_lost_or_changed_value_is_noticed():
 def test_format_2_opens_whole(path):
     saved = json.loads(path.read_bytes(), parse_constant=pytest.fail)
     assert (saved["format_version"], saved["kind"]) == (2, path.stem)
-    assert psyspace.load(path).to_dict() == saved
+    assert kept(psyspace.load(path).to_dict(), saved) == saved
 
 
 @every_file

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.io import savemat
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist, squareform
 
 from psyspace import InputError, space
 from psyspace.io import ReadOptions
-from psyspace.space.embedding.model import Estimate, Objective, Priors
-from psyspace.space.embedding.posterior import posterior_mean
+from psyspace.space.embedding.lenient_choices import LenientChoiceLoss
+from psyspace.space.embedding.model import Estimate, Model, Objective, Priors
+from psyspace.space.embedding.posterior import mean_of_draws, posterior_mean
 from psyspace.space.embedding.search import model_of
 from psyspace.space.reliability.ceilings import accuracy_ceiling
 from psyspace.stats.workers import Workers
@@ -40,6 +42,8 @@ def warned(result, words):
 def test_the_gradient_is_that_of_the_objective(kind, weighted):
     data = KINDS[kind][2](simulated(kind, raters=3, trials=2 if kind == "arrangements" else 42))
     model, rng = model_of(data, data.rater if weighted else None), np.random.default_rng(0)
+    if kind == "odd-one-out" and not weighted:
+        model = Model(LenientChoiceLoss(data))
     logs = rng.normal(size=(3 if weighted else 0, 2))
     at = Estimate(
         rng.normal(size=(len(data.items), 2)), logs, rng.normal(size=model.loss.n_own), Priors(0.7, 0.3)
@@ -55,6 +59,18 @@ def test_a_hidden_space_and_its_dimensions_are_recovered(kind):
     result = space.fit(data, dims=2)
     assert (result.judgements, result.warnings) == (kind, ())
     assert space.align(result, TRUTH).disparity < 0.02
+    assert space.dimensionality(data, max_dims=3, workers=SERIAL).dims == 2
+
+
+def test_imprecise_placing_is_not_taken_for_a_dimension():
+    data = simulated("arrangements", raters=60, noise=0.15)
+    assert space.dimensionality(data, max_dims=3, workers=SERIAL).dims == 2
+
+
+def test_lapses_are_not_taken_for_a_dimension():
+    data = simulated("odd-one-out", raters=40)
+    guessed = data.index % 8 == 0
+    data.loc[guessed, "odd"] = data.loc[guessed, "item_1"]  # the order of the items is random
     assert space.dimensionality(data, max_dims=3, workers=SERIAL).dims == 2
 
 
@@ -85,8 +101,21 @@ def test_the_sampler_agrees_with_quadrature_over_one_rater_s_weight():
     start = Estimate(line.coordinates / 2, np.zeros((2, 1)), np.empty(0), Priors(1.0, 0.4))
     objective, grid = Objective(model, start), np.linspace(-2, 2, 201)
     density = np.exp([-objective(np.append(start.points, [v, -v]))[0] for v in grid])
-    found = posterior_mean(model, start, 300, np.random.default_rng(0))
+    found = mean_of_draws(model, start, 300, np.random.default_rng(0))[0]
     assert_allclose(np.exp(found.log_weights[0, 0]), density @ np.exp(grid) / density.sum(), atol=0.05)
+
+
+def test_the_space_that_stands_for_the_draws_keeps_their_predictions():
+    truth, weights = space.simulate_space(14, 5), np.exp(0.3 * np.random.default_rng(0).normal(size=(12, 5)))
+    data = space.read_triplets(simulated("triplets", truth, weights=weights))
+    model = model_of(data, data.rater)
+    start = Estimate(truth.coordinates, np.zeros((12, 5)), np.empty(0))
+    mean, squares = mean_of_draws(model, start, 60, np.random.default_rng(0))
+    found = posterior_mean(model, start, 60, np.random.default_rng(0))
+    aim, blurred, kept = (
+        np.exp(-model.loss.each(cells, start.own)) for cells in (squares, *map(model.squares, (mean, found)))
+    )
+    assert np.std(kept - aim) < np.std(blurred - aim)
 
 
 def test_raters_who_are_alike_are_said_to_be():
@@ -149,6 +178,24 @@ def test_regions_cover_the_truth_and_a_spare_dimension_is_unstable(kind):
     assert squares.mean() > 0.5  # 2 if the regions are just large enough
     assert spread.stability["stability"].min() > 0.9
     assert warned(space.fit(data, dims=3, **options), "below r = 0.7: dim3.")
+
+
+def test_regions_allow_for_the_flatness_of_screens():
+    truth = space.simulate_space(20, 3)
+    data = simulated("arrangements", truth, raters=100)
+    result = space.fit(data, dims=3, resamples=20, starts=1, workers=SERIAL)
+    errors = space.align(truth, result).space.select(result.items).coordinates - result.coordinates
+    squares = np.einsum("ik,ikl,il->i", errors, np.linalg.inv(result.uncertainty.covariances), errors)
+    assert np.mean(squares < result.uncertainty.radius(3) ** 2) >= 0.9 and squares.mean() > 1
+    assert "flat screen" in result.methods().text
+
+
+def test_distances_that_lie_in_no_plane_are_not_taken_for_screens(tmp_path):
+    distances, rng = pdist(space.simulate_space(10, 3).coordinates), np.random.default_rng(0)
+    records = [{"name": f"s{n}", "RDM": squareform(distances * rng.lognormal(0, 0.1, 45))} for n in range(6)]
+    savemat(tmp_path / "rdms.mat", {"RDMs": records})
+    result = space.fit(tmp_path / "rdms.mat", dims=3, resamples=20, workers=SERIAL)
+    assert not result.uncertainty.allows_for_screens
 
 
 def test_ratings_are_scored_on_a_test_set_within_their_noise_ceiling():

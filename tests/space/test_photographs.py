@@ -66,6 +66,17 @@ def test_a_network_knows_people_again_and_resumes(photographs, tmp_path, monkeyp
     assert_allclose(space.place(result, photographs / "002").coordinates, result.coordinates[2:4], atol=1e-3)
 
 
+def test_a_model_of_images_and_text_gives_its_own_image_embedding(faces, tmp_path, monkeypatch):
+    transformers = pytest.importorskip("transformers")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    tiny = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.CLIPConfig(text_config=tiny, vision_config=tiny, projection_dim=6)
+    transformers.CLIPModel(config).save_pretrained(tmp_path / "clip")
+    transformers.CLIPImageProcessor().save_pretrained(tmp_path / "clip")
+    space.from_images(faces[0], features="network", model=tmp_path / "clip", align="none", dims=2)
+    assert {np.load(path).shape for path in (tmp_path / "cache").rglob("*.npy")} == {(6,)}
+
+
 def test_drawings_are_used_as_they_are(faces):
     assert space.from_images(faces[0], size=8).projection.recipe.template == ()
 

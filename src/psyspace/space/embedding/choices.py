@@ -1,5 +1,8 @@
 """The likelihood of triplets and odd-one-out choices."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from psyspace.frozen import Floats, Ints
@@ -18,10 +21,20 @@ class ChoiceLoss(AnswerLoss):
 
     def __init__(self, data: Triplets, source: Ints | int = 0) -> None:
         self.cells, self._offered = cells_of(len(data.items), data.pair_codes(), source)
-        self._wins = np.bincount(self._offered[0], minlength=len(self.cells.first))
+        self._wins = np.bincount(self._offered[0], minlength=len(self.cells.first)).astype(float)
+        self._added_wins: Floats | None = None
+
+    def as_expected(self, squares: Floats) -> Self:
+        """The loss of the same trials, had each pair been chosen just as often as these `squares` predict."""
+        twin = copy(self)
+        twin._wins = self._by_cell(self._shares(squares)[1])
+        twin._added_wins = twin._wins - self._wins
+        return twin
 
     def __call__(self, squares: Floats, own: Floats) -> tuple[float, Floats, Floats]:
         total, shares = self._shares(squares)
+        if self._added_wins is not None:
+            total += float(self._added_wins @ squares)
         return total, self._wins - self._by_cell(shares), own
 
     def information(self, squares: Floats, own: Floats) -> tuple[Floats, Floats]:

@@ -12,10 +12,13 @@ from psyspace.results import Methods, Result, Section, Table
 from psyspace.space import outline
 from psyspace.space.embedding import search
 from psyspace.space.embedding.arrangements import ArrangementLoss
+from psyspace.space.embedding.lenient_choices import LenientChoiceLoss
 from psyspace.space.embedding.loss import AnswerLoss, cells_of
+from psyspace.space.embedding.model import Model
 from psyspace.space.embedding.posterior import posterior_mean
 from psyspace.space.embedding.result import ACCOUNTS, Judged
 from psyspace.space.embedding.run import judged, require_linked
+from psyspace.space.embedding.screens import as_if_precise
 from psyspace.space.fitting.cross_validation import (
     FEWEST_HELD_OUT,
     MOST_HELD_OUT,
@@ -28,6 +31,7 @@ from psyspace.space.fitting.settings import By, require_weights
 from psyspace.space.judgements.arrangements import Arrangements
 from psyspace.space.judgements.base import sources_of
 from psyspace.space.judgements.kinds import Behaviour
+from psyspace.space.judgements.triplets import Triplets
 from psyspace.space.reliability.ceilings import NoiseCeiling, accuracy_ceiling
 from psyspace.space.scaling.eigenvalues import one_thread
 from psyspace.space.scaling.majorisation import CLOSE
@@ -36,12 +40,15 @@ from psyspace.stats.seeds import stream
 from psyspace.stats.workers import Workers, run_replicates
 
 _DRAWS = 15
+_GUESSES = "Each fit allowed for guesses, and raised the squared distances to a power of its own. "
+_CORRECTED = "Distances on screens were first corrected for imprecise placing. "
 
 
 class JudgementDimensionality(Result):
     """The loss on held-out judgements for each number of dimensions. `dims` is the number chosen.
 
-    `predicts` says whether any space did clearly better than none, whose loss is `baseline_loss`.
+    `predicts` says whether any space did clearly better than none, whose loss is `baseline_loss`. If
+    `lenient`, choices had guesses and a power of distance, and screens were corrected for imprecise placing.
     """
 
     kind = "space.judgement_dimensionality"
@@ -58,6 +65,7 @@ class JudgementDimensionality(Result):
     folds: int
     seed: int
     provenance: Provenance
+    lenient: bool = False
 
     def title(self) -> str:
         return f"Number of dimensions, from {ACCOUNTS[self.judgements].name}"
@@ -88,10 +96,12 @@ class JudgementDimensionality(Result):
     def methods(self) -> Methods:
         account = ACCOUNTS[self.judgements]
         weights = f", with dimension weights for each {self.by}," if self.by else ""
+        leniency = _CORRECTED if self.judgements == "arrangements" else _GUESSES
         return Methods(
             f"The data were {self.description}. {account.model} Spaces of 1 to {len(self.curve)} dimensions"
             f"{weights} were compared by {self.folds}-fold cross-validation over {self.held_out} (seed "
-            f"{self.seed}). The smallest whose held-out {self.loss_name} was within {STANDARD_ERRORS} "
+            f"{self.seed}). {leniency if self.lenient else ''}"
+            f"The smallest whose held-out {self.loss_name} was within {STANDARD_ERRORS} "
             f"standard errors of the lowest had {self.dims}. The analysis used psyspace "
             f"{self.psyspace_version}.",
             account.references,
@@ -113,6 +123,8 @@ def judgement_dimensionality(
             f"{data.provenance.name}: only {count} {held_out} can be held out, which is too few for {folds} "
             "folds. Collect more judgements."
         )
+    if isinstance(data, Arrangements):
+        data = as_if_precise(data, _least_noise(data, most))
     by_fold = run_replicates(
         partial(_replicate, data, source, len(names), fold, most, seed),
         fold.max() + 1,
@@ -158,7 +170,15 @@ def judgement_dimensionality(
         seed=seed,
         warnings=still_improving(dims, most) if predicts else (useless,),
         provenance=data.provenance,
+        lenient=isinstance(data, Arrangements) or (isinstance(data, Triplets) and not by),
     )
+
+
+def _least_noise(data: Arrangements, most: int) -> float:
+    """The noise that no space explains. A spare dimension would imitate the length that it adds."""
+    model = search.model_of(data)
+    with one_thread(len(data)):
+        return search.with_settled_priors(model, search.spectral_start(model, most)).priors.noise
 
 
 def _folds(data: Behaviour, by: By | None, folds: int, rng: np.random.Generator) -> tuple[str, Ints, Ints]:
@@ -191,6 +211,8 @@ def _replicate(
     common = search.model_of(fitted)
     weighted = None if source is None else search.model_of(fitted, source[fold != index])
     test = search.model_of(tested, None if source is None else source[fold == index])
+    if weighted is None and isinstance(fitted, Triplets) and isinstance(tested, Triplets):
+        common, test = Model(LenientChoiceLoss(fitted)), Model(LenientChoiceLoss(tested))
     rows = np.zeros((2 + 2 * most, np.bincount(fold[fold >= 0]).max()))
     filled, loss = rows[:, : len(tested)], test.loss
     with one_thread(len(data)):

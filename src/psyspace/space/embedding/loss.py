@@ -37,6 +37,8 @@ class Loss:
 
     cells: Cells
     n_own = 0
+    # So many of those, at the end, have standard normal priors. The others share a learned SD.
+    n_standard = 0
     # Set by a loss that is half a sum of squares, and that resizing the space leaves as it is.
     degrees_of_freedom = 0.0
 

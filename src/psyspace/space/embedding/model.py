@@ -123,11 +123,15 @@ class Model:
 
     def _rates(self, by_point: Floats, by_log: Floats, by_own: Floats, priors: Priors) -> Floats:
         floor = self.pull_on_points(priors) + 1e-3 * by_point.mean()
-        return 1 / _packed(by_point + floor, by_log + priors.weights**-2, by_own + priors.own**-2)
+        return 1 / _packed(by_point + floor, by_log + priors.weights**-2, by_own + self.pull_on_own(priors))
 
     def pull_on_points(self, priors: Priors) -> float:
         """A loss that is blind to the size of the space takes no prior on it."""
         return 0.0 if self.loss.degrees_of_freedom else priors.coordinates**-2
+
+    def pull_on_own(self, priors: Priors) -> Floats:
+        learned = np.arange(self.loss.n_own) < self.loss.n_own - self.loss.n_standard
+        return np.where(learned, priors.own**-2, 1)
 
     def with_learned_priors(self, at: Estimate) -> Estimate:
         """MacKay's update: a variance is the sum of squares over the number of well-determined parameters."""
@@ -142,13 +146,13 @@ class Model:
             priors = priors._replace(
                 weights=_learned(weight_parts(at.log_weights)[1], by_log, priors.weights, free)
             )
-        if at.own.size:
-            priors = priors._replace(own=_learned(at.own, by_own, priors.own))
+        if count := self.loss.n_own - self.loss.n_standard:
+            priors = priors._replace(own=_learned(at.own[:count], by_own[:count], priors.own))
         return at._replace(priors=priors)
 
     def _information(self, at: Estimate) -> tuple[Floats, Floats]:
         by_cell, by_own = self.loss.information(self.squares(at), at.own)
-        return by_cell / at.priors.noise**2, by_own
+        return by_cell / at.priors.noise**2, by_own / at.priors.noise**2
 
     def _curvatures(self, at: Estimate) -> tuple[Floats, Floats, Floats]:
         by_cell, by_own = self._information(at)
@@ -176,7 +180,9 @@ class Objective:
         loss, by_cell, by_own = model.loss(model.distances.squares(points, weights), own)
         by_point, by_log = model.distances.slopes(points, weights, by_cell)
         pulls = _packed(
-            model.pull_on_points(priors) * points, _pull_on_weights(logs, priors), own / priors.own**2
+            model.pull_on_points(priors) * points,
+            _pull_on_weights(logs, priors),
+            model.pull_on_own(priors) * own,
         )
         penalty = float(pulls @ _packed(points, logs, own)) / 2
         slopes = _packed(by_point, _centred(by_log), by_own)

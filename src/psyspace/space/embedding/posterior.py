@@ -7,20 +7,31 @@ not, and predicts held-out judgements better, the more so the more dimensions th
 import numpy as np
 
 from psyspace.frozen import Floats
+from psyspace.space.embedding.choices import ChoiceLoss
 from psyspace.space.embedding.model import Estimate, Model, Objective, Priors, weight_parts
+from psyspace.space.scaling.majorisation import CLOSE
 from psyspace.space.scaling.orientation import nearest_orthonormal
 
 _WARM_UP = 10
 _LEAPS = 20
 _FEWEST_SOURCES = 8
-_FEWEST_SOURCES = 8
 _WIDE_SENSITIVITY = 0.4
+_LOOSENING = 2
 
 
 def posterior_mean(model: Model, mode: Estimate, draws: int, rng: np.random.Generator) -> Estimate:
-    """The mean coordinates and weights over `draws` draws, in which the priors' SDs are drawn too."""
+    """One space with weights that stands for so many `draws`."""
+    mean, squares = mean_of_draws(model, mode, draws, rng)
+    return _predicting_like(model.loss, squares, mean) if isinstance(model.loss, ChoiceLoss) else mean
+
+
+def mean_of_draws(
+    model: Model, mode: Estimate, draws: int, rng: np.random.Generator
+) -> tuple[Estimate, Floats]:
+    """The mean coordinates and weights, and each cell's mean square. The priors' SDs are drawn too."""
     state = mode._replace(priors=mode.priors._replace(sensitivity=_WIDE_SENSITIVITY))
     scales, step, kept = np.sqrt(model.rates(state)), 0.2, []
+    squares = np.zeros(len(model.loss.cells.first))
     for draw in range(-_WARM_UP, draws):
         objective = Objective(model, state)
         vector, chance = _proposal(objective, step * rng.uniform(0.7, 1.2) * scales, rng)
@@ -34,10 +45,23 @@ def posterior_mean(model: Model, mode: Estimate, draws: int, rng: np.random.Gene
         else:
             centred = state.points - state.points.mean(axis=0)
             kept.append((centred, np.exp(state.log_weights), state.own, state.priors))
+            squares += model.squares(state) / draws
     points, weights, own, priors = (np.mean(values, axis=0) for values in zip(*kept, strict=True))
     # Where the weights hardly fix the axes, the draws turn, which would blur their mean.
     points = np.mean([drawn @ nearest_orthonormal(drawn.T @ points) for drawn, *_ in kept], axis=0)
-    return mode._replace(points=points, log_weights=np.log(weights), own=own, priors=Priors(*priors.tolist()))
+    mean = mode._replace(points=points, log_weights=np.log(weights), own=own, priors=Priors(*priors.tolist()))
+    return mean, squares
+
+
+def _predicting_like(loss: ChoiceLoss, squares: Floats, mean: Estimate) -> Estimate:
+    """The space near the `mean` whose choices are most like those of the draws' mean `squares`.
+
+    Draws swap and mix their weaker dimensions, which blurs the mean coordinates but not the mean distances.
+    Those are already shrunk, so the priors are loosened.
+    """
+    loose = Priors(*(_LOOSENING * width for width in mean.priors))._replace(noise=1.0)
+    found = Model(loss.as_expected(squares), weighted=True).improve(mean._replace(priors=loose), CLOSE / 10)
+    return mean._replace(points=found.points, log_weights=found.log_weights)
 
 
 def _proposal(objective: Objective, steps: Floats, rng: np.random.Generator) -> tuple[Floats, float]:

@@ -65,7 +65,7 @@ class JudgementFit(FittedSpace):
 
     Choices and confusions have a `log_likelihood` and an `accuracy`, and arrangements have a `stress`, all on
     the judgements fitted. `priors` holds the learned SDs, and `calibration` the observed against the
-    predicted in bins. `item_fit` also has each response's `bias`, for confusions. The estimate is the mean of
+    predicted in bins. `item_fit` also has each response's `bias`, for confusions. The estimate stands for
     `draws` draws from the posterior or, with none, its mode.
     """
 
@@ -133,7 +133,7 @@ class JudgementFit(FittedSpace):
             widths = "; ".join(f"{name.replace('_', ' ')} {sd:.2f}" for name, sd in self.priors.items())
             estimate = "the posterior mode"
             if self.draws:
-                estimate = f"the mean of {self.draws} Hamiltonian Monte Carlo draws from the posterior,"
+                estimate = f"taken from the mean of {self.draws} posterior draws by Hamiltonian Monte Carlo,"
             text += (
                 f"The estimate was {estimate} under normal priors whose SDs were learned from the same data "
                 f"(MacKay, 1992): {widths}. "

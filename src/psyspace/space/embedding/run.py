@@ -14,6 +14,7 @@ from psyspace.space.embedding import diagnosis, scores, search
 from psyspace.space.embedding.model import NARROW_SENSITIVITY, Estimate
 from psyspace.space.embedding.posterior import posterior_mean
 from psyspace.space.embedding.result import Judged, JudgementFit
+from psyspace.space.embedding.screens import as_on_screens
 from psyspace.space.fitting.settings import By, require_weights
 from psyspace.space.judgements.arrangements import Arrangements
 from psyspace.space.judgements.base import group_listing, require_size, sources_of
@@ -21,13 +22,20 @@ from psyspace.space.judgements.confusions import ItemConfusions
 from psyspace.space.judgements.kinds import Behaviour
 from psyspace.space.judgements.triplets import Triplets
 from psyspace.space.reliability.held_out import held_out_sources, on_items_of
-from psyspace.space.reliability.resampling import Resampling, Units, resample, resampling_warnings, units_of
+from psyspace.space.reliability.resampling import (
+    Resampling,
+    Units,
+    resample,
+    resampling_warnings,
+    units_of,
+    with_screen_error,
+)
 from psyspace.space.scaling.eigenvalues import one_thread
 from psyspace.space.scaling.orientation import principal_axes, rms_distance, tail_signs
 from psyspace.stats.seeds import stream
 
-_DRAWS = 10, 80
-_WORK_OF_ALL_DRAWS = 50_000_000
+_DRAWS = 10, 160
+_WORK_OF_ALL_DRAWS = 80_000_000
 
 
 def fit_judgements(
@@ -72,6 +80,9 @@ def fit_judgements(
         found["weights"] = _weights_table(by, names, weights, isinstance(data, Arrangements))
     if units:
         found["uncertainty"] = resample(points, partial(_refit, data, source, best), units, resampling, data)
+        if isinstance(data, Arrangements) and (flat := as_on_screens(data, source, best)):
+            distorted = _refit(flat, source, best, np.ones(len(data), dtype=bool))
+            found["uncertainty"] = with_screen_error(found["uncertainty"], points, distorted)
         warnings += resampling_warnings(found["uncertainty"], units, data.items, data.links())
     return JudgementFit(
         items=data.items,

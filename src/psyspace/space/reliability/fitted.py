@@ -106,4 +106,6 @@ class FittedSpace(SpaceResult):
                 f"{spread.resamples:,} random splits of the {spread.n_units:,} {spread.units} into halves, "
                 "each refitted and aligned with the whole by rotation and resizing. "
             )
+            if spread.allows_for_screens:
+                text += "The regions also allowed for the distortion of placing items on a flat screen. "
         return text

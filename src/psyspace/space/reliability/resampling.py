@@ -5,6 +5,7 @@ two halves of a split are also independent, so their agreement shows which dimen
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ class Uncertainty(Frozen):
 
     `covariances` has a matrix for each item: the error of its place, once the space is turned and sized to
     match. `stability` has a row for each dimension. Regions and intervals are at the level 1 − `alpha`.
+    If `allows_for_screens`, the errors include the distortion that comes of placing items on a screen.
     """
 
     units: str
@@ -38,6 +40,7 @@ class Uncertainty(Frozen):
     alpha: float
     covariances: Floats
     stability: pd.DataFrame
+    allows_for_screens: bool = False
 
     def radius(self, dims: int = 2) -> float:
         """How many standard errors a region in `dims` dimensions spans, by Hotelling's T²."""
@@ -121,6 +124,14 @@ def resample(
         covariances=errors.swapaxes(1, 2) @ errors / errors.shape[1],
         stability=stability,
     )
+
+
+def with_screen_error(uncertainty: Uncertainty, points: Floats, distorted: Floats) -> Uncertainty:
+    """Regions that also allow for an error that all raters share: screens turn `points` into `distorted`."""
+    centred = points - points.mean(axis=0)
+    shifts = _aligned(distorted - distorted.mean(axis=0), centred) - centred
+    covariances = uncertainty.covariances + shifts[:, :, None] * shifts[:, None]
+    return replace(uncertainty, covariances=covariances, allows_for_screens=True)
 
 
 def resampling_warnings(
