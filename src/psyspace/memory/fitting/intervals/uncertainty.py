@@ -18,6 +18,7 @@ from psyspace.memory.fitting.objective import RateError
 from psyspace.memory.models.parameters import Parameter
 
 _WIDEST_SE = {"log": 2.3, "log-log": 1.2}
+_WHOLE_RANGE = 0.9
 
 
 def independent_rates(answers: Answers) -> int:
@@ -116,11 +117,14 @@ class Uncertainty(Landscape):
         units, noises = objective.signals.experiment.weight_units, list(objective.signals.noises)
         jagged = name in noises and objective.signals.shortfalls(x)[group, noises.index(name)] > 0
         on_boundary = jagged or min(at - low, high - at) < 1e-6 * units.min() / units.max()
-        status = "boundary" if on_boundary else "undetermined" if vague else "estimated"
         if not self.profiled:
             ends = [np.nan, np.nan] if vague else self._wald(parameter, at, working_error, low, high)
         else:
             ends = [self._profile.end(parameter, group, side) for side in (-1, 1)]
+        # The curvature at one peak can look sharp where other peaks fit as well.
+        span = parameter.working(ends[1]) - parameter.working(ends[0])
+        open_ended = span > min(4 * _WIDEST_SE.get(parameter.scale, np.inf), _WHOLE_RANGE * (high - low))
+        status = "boundary" if on_boundary else "undetermined" if vague or open_ended else "estimated"
         return value, np.nan if vague else error, ends[0], ends[1], status
 
     def _wald(self, parameter: Parameter, at: float, error: float, low: float, high: float) -> list[float]:
