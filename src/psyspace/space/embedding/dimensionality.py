@@ -123,8 +123,9 @@ def judgement_dimensionality(
             f"{data.provenance.name}: only {count} {held_out} can be held out, which is too few for {folds} "
             "folds. Collect more judgements."
         )
-    if isinstance(data, Arrangements):
-        data = as_if_precise(data, _least_noise(data, most))
+    lenient = isinstance(data, Triplets) and not by
+    if isinstance(data, Arrangements) and (precise := as_if_precise(data, _least_noise(data, most))):
+        data, lenient = precise, True
     by_fold = run_replicates(
         partial(_replicate, data, source, len(names), fold, most, seed),
         fold.max() + 1,
@@ -170,7 +171,7 @@ def judgement_dimensionality(
         seed=seed,
         warnings=still_improving(dims, most) if predicts else (useless,),
         provenance=data.provenance,
-        lenient=isinstance(data, Arrangements) or (isinstance(data, Triplets) and not by),
+        lenient=lenient,
     )
 
 

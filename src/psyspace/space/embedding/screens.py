@@ -44,13 +44,12 @@ def as_on_screens(data: Arrangements, source: Ints | None, truth: Estimate) -> A
     return replace(data, distances=distances) if any(trial.on_screen for trial in trials) else None
 
 
-def as_if_precise(data: Arrangements, noise: float) -> Arrangements:
-    """The screens without the lengthening that comes of this much `noise` in their distances."""
-    distances = data.distances.copy()
-    for trial in _trials(data):
-        if trial.on_screen:
-            distances[trial.rows] = _lengthened(distances[trial.rows] ** 2, -(noise**2))
-    return replace(data, distances=distances)
+def as_if_precise(data: Arrangements, noise: float) -> Arrangements | None:
+    """The data without the length that this much `noise` adds on screens, or None if no trial is one."""
+    distances, screens = data.distances.copy(), [trial.rows for trial in _trials(data) if trial.on_screen]
+    for rows in screens:
+        distances[rows] = _lengthened(distances[rows] ** 2, -(noise**2))
+    return replace(data, distances=distances) if screens else None
 
 
 def _lengthened(squares: Floats, variance: float) -> Floats:
