@@ -10,6 +10,8 @@ from psyspace.space.plots.maps import plot_map
 from psyspace.space.reliability.fitted import FittedSpace
 from psyspace.space.reliability.resampling import STABLE, Uncertainty
 
+_CLEAR_LAYERS = 3
+
 
 @style.plot(size=(6.0, 5.5))
 def plot_regions(result: FittedSpace, dims: tuple[int, int] = (1, 2), *, ax: Axes) -> None:
@@ -27,12 +29,15 @@ def plot_regions(result: FittedSpace, dims: tuple[int, int] = (1, 2), *, ax: Axe
     angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     circle = spread.radius() * np.column_stack([np.cos(angles), np.sin(angles)])
     outlines = (circle * np.sqrt(np.abs(variances))[:, None]) @ directions.swapaxes(1, 2)
-    colour = style.COLORS[0]
+    # Regions that pile up are drawn fainter, or together they would hide the items.
+    area = np.sqrt(np.abs(variances.prod(axis=1))).sum() * spread.radius() ** 2
+    layers = area / max(4 * result.coordinates[:, shown].std(axis=0).prod(), 1e-300)
+    colour, faint = style.COLORS[0], min(1, _CLEAR_LAYERS / max(layers, 1e-9))
     ax.add_collection(
         PolyCollection(
             list(result.coordinates[:, None, shown] + outlines),
-            facecolors=[(colour, 0.12)],
-            edgecolors=[(colour, 0.6)],
+            facecolors=[(colour, max(0.12 * faint, 0.004))],
+            edgecolors=[(colour, max(0.6 * faint, 0.15))],
             linewidths=0.6,
             zorder=0,
         )
