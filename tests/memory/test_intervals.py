@@ -66,6 +66,14 @@ def test_a_narrow_peak_that_fits_noise_does_not_rule_out_even_weights():
     assert free.estimates["low"].iloc[0] < 1.05 * even.estimates["low"].iloc[0]
 
 
+def test_an_interval_finds_its_way_back_along_a_ridge():
+    design, space = memory.chapter_design()
+    truth = {"c": 4, "criterion": 0.15, "criterion_sd": 0.1, "zeta": 2.5, "face_sd": 0.45}
+    data = memory.simulate(design, space, "simsample", truth).data
+    row = quick_fit(data, space, model="simsample").estimates.set_index("parameter").loc["criterion_sd"]
+    assert row["low"] < 0.1 and row["estimate"] > 0.5 and row["status"] == "undetermined"
+
+
 def test_bartletts_factor_is_the_mean_likelihood_ratio_on_a_circle():
     radius = 6  # the correction is to first order in the curvature
 

@@ -15,6 +15,7 @@ from psyspace.memory.fitting.signals import GroupedVector
 from psyspace.stats.seeds import stream
 
 _ROUGH_TOLERANCE, _ROUGH_STEPS = 0.01, 40
+_RIDGE_SE = 1.0  # on the working scale
 _NEAR_LIMIT = 1e-3
 _DISTINCT = 0.1  # in log L
 
@@ -109,6 +110,22 @@ class Landscape:
         fall = max(descent.value - self.conclusion.best.value, 0) / self.inflation
         credible = fall < max(self.joint_quantile**2 / 2, self._narrowness - np.log(self.alpha))
         return [(vector.point(held.vector.values(descent.x)), fall)] if credible else []
+
+    def off_ridge(self, drop: float) -> list[tuple[Floats, float]]:
+        """If the best fit lies far along a ridge, a fit with ordinary values and how far it falls short.
+
+        That is the first point within `drop` of the top on the way from the usual start. A profile that
+        set out from the ridge could lose its way back.
+        """
+        objective, best = self.conclusion.objective, self.conclusion.best
+        others = np.delete(self.covariance.diagonal(), [n for own in objective.vector.weights for n in own])
+        if not (others > _RIDGE_SE**2).any():
+            return []
+        descent = BoxDescent(objective, objective.start(0, stream(0, "off ridge")), _ROUGH_TOLERANCE)
+        for _ in range(_ROUGH_STEPS):
+            if (fall := max(descent.advance(1).value - best.value, 0) / self.inflation) < drop:
+                return [(descent.x, fall)]
+        return []
 
     @property
     def _narrowness(self) -> float:

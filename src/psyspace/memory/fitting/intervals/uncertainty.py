@@ -89,7 +89,7 @@ class Uncertainty(Landscape):
     @cached_property
     def _profile(self) -> Profile:
         objective, drop = self.conclusion.objective, self.quantile**2 / 2
-        points = [*self.optima, *self.even_attention] if self.rough else self.optima
+        points = [*self.optima, *self.off_ridge(drop), *(self.even_attention if self.rough else [])]
         peaks = [
             Peak(x, fall / drop, self.covariance_at(x) * 2 * (drop - fall))
             for x, fall in points
