@@ -122,7 +122,8 @@ class Uncertainty(Landscape):
         else:
             ends = [self._profile.end(parameter, group, side) for side in (-1, 1)]
         # The curvature at one peak can look sharp where other peaks fit as well.
-        span = parameter.working(ends[1]) - parameter.working(ends[0])
+        # Weights are exempt: every rough fit leaves them loose, and says so.
+        span = 0 if part.is_weight[place] else parameter.working(ends[1]) - parameter.working(ends[0])
         open_ended = span > min(4 * _WIDEST_SE.get(parameter.scale, np.inf), _WHOLE_RANGE * (high - low))
         status = "boundary" if on_boundary else "undetermined" if vague or open_ended else "estimated"
         return value, np.nan if vague else error, ends[0], ends[1], status
