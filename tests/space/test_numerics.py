@@ -15,6 +15,7 @@ from psyspace.space.judgements.dissimilarities import score
 from psyspace.space.scaling.disparities import transformation
 from psyspace.space.scaling.indscal import WeightedScaling
 from psyspace.space.scaling.pair_graph import PairGraph
+from psyspace.space.scaling.saturation import Saturation
 from psyspace.space.scaling.smacof import Scaling
 
 LEVELS = [("ratio", "primary"), ("interval", "primary"), ("ordinal", "primary"), ("ordinal", "secondary")]
@@ -77,11 +78,36 @@ def test_solution_is_no_worse_than_plain_guttman_iterations(ratings, level, ties
     assert 0.97 * plain < np.sqrt(scaling.solve(3, None, 0)[0].loss) < plain + 1e-6
 
 
-@pytest.mark.parametrize(("level", "ties"), LEVELS)
-def test_gradient_with_dimension_weights(level, ties):
+def weighted_problem(level, ties="primary"):
     data = space.read_ratings(space.simulate_ratings(space.simulate_space(7, 2), raters=3, pairs=18))
     settings = ScalingSettings(scale="dissimilarity", level=level, ties=ties, by="rater")
-    problem = WeightedScaling(score(data, settings).by_source()[0], settings)
     unknowns = np.vstack([space.simulate_space(7, 2).coordinates, [[1, 0.5], [0.7, 0.9], [1.2, 1]]])
-    numeric = approx_fprime(unknowns.ravel(), lambda v: problem._evaluate(v.reshape(-1, 2))[0], 1e-7)
-    assert_allclose(2 * problem._evaluate(unknowns)[1].ravel(), numeric, atol=1e-5)
+    return WeightedScaling(score(data, settings).by_source()[0], settings), unknowns
+
+
+@given(shape=st.tuples(st.floats(0.2, 0.9), st.floats(-0.5, 0.5), st.floats(-2, 0)))
+def test_gradient_of_the_saturating_level(shape):
+    problem, unknowns = weighted_problem("saturating")
+
+    def evaluate(joined):
+        return problem.objective.evaluate(problem.geometry, joined[:-3].reshape(-1, 2), joined[-3:])
+
+    joined = np.append(unknowns, shape)
+    assert_allclose(2 * evaluate(joined)[1], approx_fprime(joined, lambda v: evaluate(v)[0], 1e-7), atol=1e-4)
+
+
+def test_the_saturating_curve_runs_from_a_line_to_shepards_law():
+    distances = np.linspace(0.01, 4, 50)
+    assert_allclose(Saturation(distances, np.array([0, 0, 0])).rise, distances, rtol=1e-3)
+    assert_allclose(Saturation(distances, np.array([1, 0, -9])).rise, 1 - np.exp(-distances), atol=1e-3)
+
+
+@pytest.mark.parametrize(("level", "ties"), LEVELS)
+def test_gradient_with_dimension_weights(level, ties):
+    problem, unknowns = weighted_problem(level, ties)
+
+    def evaluate(flat):
+        return problem.objective.evaluate(problem.geometry, flat.reshape(-1, 2))
+
+    numeric = approx_fprime(unknowns.ravel(), lambda v: evaluate(v)[0], 1e-7)
+    assert_allclose(2 * evaluate(unknowns)[1].ravel(), numeric, atol=1e-5)

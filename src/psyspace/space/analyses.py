@@ -107,8 +107,9 @@ def fit(
     :param linked_to: An item. Only the items that judgements link to it are fitted.
     :param scale: For ratings: "similarity" if a higher one means more alike, or "dissimilarity".
     :param level: For ratings: what the distances must keep. "ordinal" keeps their order, "smooth" a rising
-        curve, "interval" differences and "ratio" ratios. "auto" is ordinal, unless the ratings are too noisy
-        for that or their order does not fix the space.
+        curve, "interval" differences and "ratio" ratios. "saturating" predicts the ratings from the distances
+        by a curve with a ceiling. "auto" is ordinal, unless the ratings are too noisy for that, their order
+        does not fix the space, or the space is bent into a horseshoe.
     :param ties: At the ordinal level, "primary" lets tied pairs differ and "secondary" does not.
     :param weighting: Rated pairs count equally, or by their number of ratings.
     :param standardize: Give every rater's ratings the same mean and SD before averaging.

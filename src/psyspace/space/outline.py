@@ -14,6 +14,14 @@ SCALING_REFERENCES: tuple[str, ...] = (
     "Kruskal, J. B. (1964). Multidimensional scaling by optimizing goodness of fit to a nonmetric "
     "hypothesis. Psychometrika, 29, 1–27.",
 )
+_BY_STRESS = (
+    "by minimising stress (Kruskal, 1964) with SMACOF (de Leeuw & Mair, 2009) and quasi-Newton acceleration"
+)
+_BY_CURVE = (
+    "by least squares: each dissimilarity was predicted from its distance d as a − b(1 − s·c·d^p)^(1/s), a "
+    "fitted curve that rises to a ceiling, with quasi-Newton steps scaled as in SMACOF (de Leeuw & Mair, "
+    "2009). Stress (Kruskal, 1964) is that of a monotone regression, and was not itself minimised"
+)
 CURVE_HEADINGS = {
     "held_out_rmse": "held-out RMSE",
     "held_out_variance_explained": "held-out R²",
@@ -57,14 +65,16 @@ def ratings_facts(ratings: Ratings, settings: ScalingSettings, pairs: int) -> di
     }
 
 
-def level_facts(
-    settings: ScalingSettings, rmse: Mapping[str, float] | None, order_fails: bool
-) -> dict[str, object]:
-    reason = _level_reason(settings, rmse, order_fails)
+def level_facts(settings: ScalingSettings, reason: str) -> dict[str, object]:
     return {"Level": f"{settings.level}, {reason}"} if reason else {}
 
 
-def _level_reason(settings: ScalingSettings, rmse: Mapping[str, float] | None, order_fails: bool) -> str:
+def level_reason(
+    settings: ScalingSettings, rmse: Mapping[str, float] | None, order_fails: bool, straightened: bool
+) -> str:
+    """Why the default took this level, or nothing if it did not have to choose."""
+    if straightened:
+        return "chosen because the usual fit bent the space out of shape"
     if order_fails:
         how = "fitted from a smooth solution" if settings.level == "ordinal" else "chosen"
         return f"{how} because the ratings' order alone did not fix the space"
@@ -73,13 +83,7 @@ def _level_reason(settings: ScalingSettings, rmse: Mapping[str, float] | None, o
     return ""
 
 
-def ratings_methods(
-    ratings: Ratings,
-    settings: ScalingSettings,
-    pairs: int,
-    level_rmse: Mapping[str, float] | None,
-    order_fails: bool,
-) -> str:
+def ratings_methods(ratings: Ratings, settings: ScalingSettings, pairs: int, reason: str) -> str:
     raters = f" by {len(ratings.raters):,} raters" if len(ratings.raters) > 1 else ""
     steps = []
     if settings.scale == "similarity":
@@ -89,13 +93,12 @@ def ratings_methods(
     if len(ratings.values) > pairs:
         steps.append(f"averaged for each pair and {settings.by}" if settings.by else "averaged for each pair")
     done = f", which were {' and '.join(steps)}" if steps else ""
-    reason = _level_reason(settings, level_rmse, order_fails)
     choice = f" The level was {reason}." if reason else ""
+    method = _BY_CURVE if settings.level == "saturating" else _BY_STRESS
     weighting = "equally" if settings.weighting == "equal" else "by their number of ratings"
     return (
         f"The data were {len(ratings.values):,} {settings.scale} ratings{raters} of {pairs:,} pairs of "
         f"{len(ratings.items):,} items{done}. They were scaled in Euclidean "
-        f"space at the {settings.describe()}, by minimising stress (Kruskal, 1964) with SMACOF (de Leeuw & "
-        f"Mair, 2009) and quasi-Newton acceleration. Rated pairs were weighted {weighting}, and any unrated "
-        f"pairs were left out.{choice}"
+        f"space at the {settings.describe()}, {method}. Rated pairs were weighted {weighting}, and any "
+        f"unrated pairs were left out.{choice}"
     )

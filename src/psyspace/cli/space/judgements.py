@@ -41,10 +41,11 @@ _scaling_options = options(
     ),
     click.option(
         "--level",
-        type=click.Choice(["auto", "ordinal", "smooth", "interval", "ratio"]),
+        type=click.Choice(["auto", "ordinal", "smooth", "saturating", "interval", "ratio"]),
         default="auto",
-        help="What distances keep of ratings: their order, a rising curve, differences or ratios. auto is "
-        "ordinal, unless the ratings are too noisy for that or their order does not fix the space.",
+        help="What distances keep of ratings: their order, a rising curve, a curve with a ceiling, "
+        "differences or ratios. auto is ordinal, unless the ratings are too noisy for that, their order "
+        "does not fix the space, or the space is bent into a horseshoe.",
     ),
     click.option(
         "--ties",

@@ -18,6 +18,7 @@ from psyspace.stats.workers import Workers, run_replicates
 
 FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 100_000
 STANDARD_ERRORS = 2
+_THIN_DIMENSIONS = 3
 
 
 def assign_folds(pairs: Dissimilarities, folds: int, rng: np.random.Generator) -> Ints:
@@ -71,20 +72,22 @@ def _replicate(
     tested = pairs.subset(fold == index)
     rows = np.zeros((most, 1 + (fold == 0).sum()))
     with one_thread(pairs.size**2):
-        for row, found in zip(
-            rows, _spaces(Scaling(pairs.subset(fold != index), settings), most), strict=True
-        ):
+        scaling = Scaling(pairs.subset(fold != index), settings)
+        for row, found in zip(rows, _spaces(scaling, most), strict=True):
             squares = squared_distances(found.point, tested.first, tested.second)
-            row[: 1 + len(squares)] = np.sqrt([found.loss, *squares])
+            row[: 1 + len(squares)] = [scaling.stress(found.point), *np.sqrt(squares)]
     return rows
 
 
 def _spaces(scaling: Scaling, most: int) -> list[Majorisation]:
-    """A space of each size, from the better of a classical start and the next larger space flattened."""
-    classical = scaling.classical_start(most)[:, ::-1]
+    """A space of each size, from the best of a classical start, the next larger space flattened and, in few
+    dimensions, a thin start."""
+    classical, thin = scaling.classical_start(most), scaling.thin_start(min(most, _THIN_DIMENSIONS))
     found: list[Majorisation] = []
     for dims in range(most, 0, -1):
         starts = [classical[:, :dims], *(principal_axes(larger.point)[:, :dims] for larger in found[-1:])]
+        if 1 < dims <= _THIN_DIMENSIONS:
+            starts.append(thin[:, :dims])
         best = min((scaling.improve(start, 10 * CLOSE) for start in starts), key=lambda descent: descent.loss)
         found.append(scaling.improve(best.point, CLOSE))
     return found[::-1]

@@ -91,7 +91,7 @@ def solution_warnings(
             f"The distances hardly follow the ratings (rank correlation {rho:.2f}), whatever the stress. "
             "Check the direction of the scale and the raters' agreement."
         )
-    elif rho < 0.6 and scaling.level != "ratio":
+    elif rho < 0.6 and scaling.level not in ("ratio", "saturating"):
         yield (
             f"The ratings are noisy for the {scaling.level} level (rank correlation {rho:.2f}). The fit then "
             "follows noise and evens out the distances, so that low stress means little. --level ratio may "
@@ -116,14 +116,21 @@ UNDETERMINED = (
 )
 
 
+BEND_IN_DOUBT = (
+    "The items lie nearly along one line or arc, and ratings can hardly tell which: a gentle arc gives "
+    "almost the ratings of a line on a scale that saturates. Interpret the items' order along it, but not "
+    "its bend. `psyspace space dims` shows whether one dimension is enough."
+)
+
+
 def search_warnings(best: Majorisation, stresses: Floats) -> Iterator[str]:
     if not best.converged:
         yield (
-            f"Stress was still falling after {MOST_ITERATIONS:,} iterations, which happens when the ratings "
-            "leave the space undetermined. Use fewer dimensions or a stronger level of measurement."
+            f"The fit was still improving after {MOST_ITERATIONS:,} iterations, which happens when the "
+            "ratings leave the space undetermined. Use fewer dimensions or a stronger level of measurement."
         )
     if len(stresses) > 1 and starts_at_best(stresses) == 1:
-        yield "Only one start reached the lowest stress, so a lower one may exist. Try more with --starts."
+        yield "Only one start reached the best fit, so a better one may exist. Try more with --starts."
 
 
 def weight_warnings(gain: float) -> Iterator[str]:

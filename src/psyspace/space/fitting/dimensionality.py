@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from psyspace.errors import InputError
-from psyspace.frozen import Floats
+from psyspace.frozen import Floats, Ints
 from psyspace.results import Methods, Result, Section, Table
 from psyspace.results.codec import renamed_columns
 from psyspace.space import outline
 from psyspace.space.fitting import diagnosis
+from psyspace.space.fitting.bending import straighten
 from psyspace.space.fitting.cross_validation import (
     FEWEST_HELD_OUT,
     STANDARD_ERRORS,
@@ -36,6 +37,8 @@ from psyspace.space.scaling.smacof import Scaling
 from psyspace.stats.seeds import stream
 from psyspace.stats.workers import Workers
 
+_STARTS = 4
+
 
 class Dimensionality(Result):
     """Stress and held-out error for each number of dimensions. `dims` is the number chosen."""
@@ -48,6 +51,7 @@ class Dimensionality(Result):
     folds: int
     level_rmse: Mapping[str, float] | None = None
     order_fails: bool = False
+    straightened: bool = False
     settings: ScalingSettings
     seed: int
     ratings: Ratings
@@ -62,7 +66,7 @@ class Dimensionality(Result):
     def sections(self) -> list[Section]:
         facts = outline.ratings_facts(self.ratings, self.settings, self.n_pairs)
         facts |= {"Pairs held out": f"{self.n_held_out:,} in {self.folds} folds"}
-        facts |= outline.level_facts(self.settings, self.level_rmse, self.order_fails)
+        facts |= outline.level_facts(self.settings, self._level_reason())
         note = (
             "Stress is on all pairs. RMSE is the error in predicting the mean rating of pairs left out of "
             f"the fit, and R² the share of their variance predicted. {outline.EXCESS_NOTE}"
@@ -76,10 +80,11 @@ class Dimensionality(Result):
             self.ratings.provenance.section(),
         ]
 
+    def _level_reason(self) -> str:
+        return outline.level_reason(self.settings, self.level_rmse, self.order_fails, self.straightened)
+
     def methods(self) -> Methods:
-        text = outline.ratings_methods(
-            self.ratings, self.settings, self.n_pairs, self.level_rmse, self.order_fails
-        )
+        text = outline.ratings_methods(self.ratings, self.settings, self.n_pairs, self._level_reason())
         return Methods(
             f"{text} Spaces of 1 to {len(self.curve)} dimensions were compared by {self.folds}-fold "
             f"cross-validation over pairs (seed {self.seed}), with ratings predicted from distances by a "
@@ -126,6 +131,9 @@ def ratings_dimensionality(
         firmer = firmer_level(pairs, scaling, settings, scaling.solve(chosen_dims(curve), 1, seed)[0], seed)
     if firmer:
         curve = _curve(*cross_validate(pairs, firmer, fold, most, workers), pairs.subset(fold >= 0))
+    unbent = _unbent(pairs, settings, curve, fold, seed, workers) if auto and not firmer else None
+    if unbent:
+        (settings, curve), level_rmse = unbent, None
     dims = chosen_dims(curve)
     return Dimensionality(
         dims=dims,
@@ -136,10 +144,32 @@ def ratings_dimensionality(
         warnings=(*warnings, *_warnings(curve, dims)),
         level_rmse=level_rmse,
         order_fails=firmer is not None,
+        straightened=unbent is not None,
         settings=firmer or settings,
         seed=seed,
         ratings=data,
     )
+
+
+def _unbent(
+    pairs: Dissimilarities,
+    settings: ScalingSettings,
+    curve: pd.DataFrame,
+    fold: Ints,
+    seed: int,
+    workers: Workers | None,
+) -> tuple[ScalingSettings, pd.DataFrame] | None:
+    """Another level and its curve, if the spaces behind this `curve` are horseshoes."""
+    # A horseshoe in two dimensions can make one seem enough.
+    dims = min(max(2, chosen_dims(curve)), len(curve))
+    points = Scaling(pairs, settings).solve(dims, 1, seed)[0].point
+    rival, _ = straighten(pairs, replace(settings, starts=_STARTS), points, seed)
+    if rival is None:
+        return None
+    settings = replace(settings, level=rival.settings.level)
+    other = _curve(*cross_validate(pairs, settings, fold, len(curve), workers), pairs.subset(fold >= 0))
+    # A line cannot bend, so `fit` keeps the first level for it.
+    return None if chosen_dims(other) == chosen_dims(curve) == 1 else (settings, other)
 
 
 def _most_supported(pairs: Dissimilarities) -> int:

@@ -30,7 +30,7 @@ from psyspace.space.scaling.smacof import Scaling
 from psyspace.stats.seeds import stream
 
 _CLEAN_CORRELATION = 0.85
-_LEAST_GAIN = 0.03
+LEAST_GAIN = 0.03
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
 NEARLY_PERFECT = 0.01
@@ -44,7 +44,7 @@ def allows_ratio(pairs: Dissimilarities) -> bool:
 def clearly_worse(errors: Floats, rival: Floats) -> bool:
     """Whether these squared errors exceed the rival's on the same pairs by more than chance or a trifle."""
     excess = errors - rival
-    return bool(excess.mean() > max(_LEAST_GAIN * errors.mean(), STANDARD_ERRORS * standard_error(excess)))
+    return bool(excess.mean() > max(LEAST_GAIN * errors.mean(), STANDARD_ERRORS * standard_error(excess)))
 
 
 def held_out_rmse(errors: Floats, ratio: Floats) -> dict[str, float]:

@@ -23,7 +23,9 @@ class SpaceFit(FittedSpace):
 
     With dimension weights, `stress_unweighted` is the stress of the same ratings when all weights are equal.
     `level_rmse` holds each level's error on held-out pairs, where those chose the level, and `order_fails` is
-    set where the ratings' order alone did not fix the space. A `degenerate` space has collapsed.
+    set where the ratings' order alone did not fix the space. `straightened` is set where the level changed
+    to undo a horseshoe. A `degenerate` space has collapsed. At the saturating level, `start_stresses` are the
+    roots of the share of the ratings' variance that each start left.
     """
 
     kind = "space.fit"
@@ -36,6 +38,7 @@ class SpaceFit(FittedSpace):
     stress_unweighted: float | None = None
     level_rmse: Mapping[str, float] | None = None
     order_fails: bool = False
+    straightened: bool = False
     degenerate: bool = False
     settings: ScalingSettings
     ratings: Ratings
@@ -70,7 +73,7 @@ class SpaceFit(FittedSpace):
 
     def sections(self) -> list[Section]:
         facts: dict[str, object] = {"Stress-1": f"{self.stress:.5f} at the {self.settings.describe()}"}
-        facts |= outline.level_facts(self.settings, self.level_rmse, self.order_fails)
+        facts |= outline.level_facts(self.settings, self._level_reason())
         if self.degenerate:
             facts["Degenerate"] = True
         if self.stress_unweighted is not None:
@@ -78,7 +81,7 @@ class SpaceFit(FittedSpace):
         facts |= {
             "Rank correlation": f"{self.rank_correlation:.3f} between dissimilarity and distance",
             "Converged": self.converged,
-            "Starts at the lowest stress": f"{self.n_starts_at_best} of {self.n_starts}",
+            "Starts at the best fit": f"{self.n_starts_at_best} of {self.n_starts}",
         }
         facts |= outline.ratings_facts(self.ratings, self.settings, self.n_pairs)
         worst = self.item_fit.sort_values("stress_share", ascending=False, kind="stable")
@@ -133,11 +136,12 @@ class SpaceFit(FittedSpace):
         )
         return f"The space is centred, lies on {axes} in order of variance, and is {size}."
 
+    def _level_reason(self) -> str:
+        return outline.level_reason(self.settings, self.level_rmse, self.order_fails, self.straightened)
+
     def methods(self) -> Methods:
         settings, count = self.settings, self.n_starts
-        text = outline.ratings_methods(
-            self.ratings, settings, self.n_pairs, self.level_rmse, self.order_fails
-        )
+        text = outline.ratings_methods(self.ratings, settings, self.n_pairs, self._level_reason())
         references = outline.SCALING_REFERENCES
         if settings.by:
             text += f" Each {settings.by} had its own transformation and weights (Carroll & Chang, 1970)."

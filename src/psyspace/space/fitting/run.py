@@ -11,6 +11,7 @@ import pandas as pd
 from psyspace.frozen import Bools, Floats, Ints
 from psyspace.space.coordinates import dimension_names
 from psyspace.space.fitting import diagnosis
+from psyspace.space.fitting.bending import straighten
 from psyspace.space.fitting.levels import choose_level, firmer_level, same_by_order
 from psyspace.space.fitting.result import SpaceFit
 from psyspace.space.fitting.settings import ScalingSettings, require_weights
@@ -56,8 +57,14 @@ def fit_ratings(
                 best = same
             else:
                 settings, scaling = firmer, firm
+        found = _space(replace(scores, settings=settings), scaling, pairs, best, reached, seed)
+        rival, in_doubt = straighten(pairs, settings, found["coordinates"], seed) if auto else (None, False)
+        if rival:
+            settings, scaling, level_rmse, firmer = rival.settings, Scaling(pairs, rival.settings), None, None
+            found = _space(
+                replace(scores, settings=settings), scaling, pairs, rival.best, rival.reached, seed
+            )
         scores = replace(scores, settings=settings)
-        found = _weighted(scores, best, seed) if settings.by else _common(scaling, pairs, best, reached)
         points = found["coordinates"]
         distances = scaling.graph.distances(points / rms_distance(points))
         rho = diagnosis.rank_correlation(pairs.values, distances)
@@ -69,6 +76,8 @@ def fit_ratings(
         ]
     if firmer and not (auto or degenerate):
         warnings.append(diagnosis.UNDETERMINED)
+    if in_doubt:
+        warnings.append(diagnosis.BEND_IN_DOUBT)
     weights = found["weights"].iloc[:, -dims:].to_numpy() if settings.by else None
     if units:
         refit = partial(_refit, scores, points, weights)
@@ -86,6 +95,7 @@ def fit_ratings(
         agreement=rater_agreement(data) if len(data.raters) > 1 else None,
         level_rmse=level_rmse,
         order_fails=auto and firmer is not None,
+        straightened=rival is not None,
         degenerate=degenerate,
         settings=settings,
         seed=seed,
@@ -96,6 +106,17 @@ def fit_ratings(
     )
 
 
+def _space(
+    scores: RatingScores,
+    scaling: Scaling,
+    pairs: Dissimilarities,
+    best: Majorisation,
+    reached: Floats,
+    seed: int,
+) -> dict[str, Any]:
+    return _weighted(scores, best, seed) if scores.settings.by else _common(scaling, pairs, best, reached)
+
+
 def _common(scaling: Scaling, pairs: Dissimilarities, best: Majorisation, reached: Floats) -> dict[str, Any]:
     points = principal_axes(best.point)
     if scaling.level == "ratio":
@@ -104,7 +125,7 @@ def _common(scaling: Scaling, pairs: Dissimilarities, best: Majorisation, reache
         points /= rms_distance(points)
     return {
         "coordinates": points,
-        "stress": float(scaling.transformation.stress(scaling.graph.distances(best.point))[0]),
+        "stress": scaling.stress(best.point),
         "start_stresses": reached,
         "iterations": best.iterations,
         "converged": best.converged,

@@ -8,7 +8,7 @@ from scipy.special import betainc
 
 from psyspace.frozen import Floats, Ints
 
-Level = Literal["ordinal", "smooth", "interval", "ratio"]
+Level = Literal["ordinal", "smooth", "saturating", "interval", "ratio"]
 Ties = Literal["primary", "secondary"]
 _DEGREE = 6
 
@@ -171,5 +171,6 @@ def transformation(
         "interval": _Interval,
         "smooth": _Smooth,
         "ordinal": ordinal,
+        "saturating": ordinal,  # fitted otherwise, but its stress is stated as an ordinal fit's is
     }
     return kinds[level](dissimilarities, weights, sources)

@@ -12,7 +12,8 @@ from psyspace.frozen import Floats, Ints
 from psyspace.space.fitting.settings import ScalingSettings
 from psyspace.space.judgements.dissimilarities import Dissimilarities
 from psyspace.space.scaling.disparities import transformation
-from psyspace.space.scaling.majorisation import CLOSE, Majorisation, best_of, descend
+from psyspace.space.scaling.majorisation import CLOSE, Majorisation, best_of
+from psyspace.space.scaling.objectives import LinearMap, objective
 from psyspace.space.scaling.orientation import nearest_orthonormal, principal_axes, rms_distance, tail_signs
 from psyspace.space.scaling.pair_graph import PairGraph
 from psyspace.stats.seeds import stream
@@ -39,6 +40,7 @@ class WeightedScaling:
         self.transformation = transformation(
             settings.level, settings.ties, pairs.values, self.weights, pairs.source
         )
+        self.objective = objective(settings.level, pairs.values, self.transformation)
         # Primary ties absorb much of the noise, which would make any gain from the weights look larger.
         self._strict = transformation(settings.level, "secondary", pairs.values, self.weights, pairs.source)
         ends = np.column_stack([pairs.first, pairs.second]).ravel()
@@ -92,20 +94,19 @@ class WeightedScaling:
         def majorize(slope: Floats) -> Floats:
             return np.vstack([self._graph.solve(slope[: self.size]), rates * slope[self.size :]])
 
-        return descend(self._evaluate, majorize, unknowns, tolerance)
+        return self.objective.minimize(self.geometry, majorize, unknowns, tolerance)
 
-    def _evaluate(self, unknowns: Floats) -> tuple[float, Floats]:
+    def geometry(self, unknowns: Floats) -> tuple[Floats, LinearMap]:
         differences = self._subtract @ unknowns[: self.size]
         roots = self._spread(unknowns[self.size :])
         stretched = differences * roots
-        distances = _lengths(stretched)
-        residuals = distances - self.transformation.normalized(distances)
-        weighted = self.weights * residuals
-        stretched *= (weighted / distances)[:, None]
-        roots *= stretched
-        differences *= stretched
-        slopes = [self._subtract.T @ roots, np.add.reduceat(differences, self.transformation.firsts)]
-        return float(weighted @ residuals), np.vstack(slopes)
+
+        def pull(strengths: Floats) -> Floats:
+            forces = stretched * strengths[:, None]
+            by_source = np.add.reduceat(differences * forces, self.transformation.firsts)
+            return np.vstack([self._subtract.T @ (roots * forces), by_source])
+
+        return _lengths(stretched), pull
 
     def _spread(self, by_source: Floats) -> Floats:
         return np.repeat(by_source, self.transformation.counts, axis=0)

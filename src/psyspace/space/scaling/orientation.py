@@ -40,6 +40,12 @@ def disparity(points: Floats, others: Floats) -> float:
     return float(1 - shared**2 / (np.sum(points**2) * np.sum(others**2)))
 
 
+def leading_share(points: Floats) -> float:
+    """The share of the points' variance that lies on their first principal axis."""
+    squares = np.linalg.svd(points - points.mean(axis=0), compute_uv=False) ** 2
+    return float(squares[0] / squares.sum())
+
+
 def rms_distance(points: Floats) -> float:
     """The root mean square of the distances between all the points."""
     return float(np.sqrt(2 * points.var(axis=0, ddof=1).sum()))

@@ -1,6 +1,6 @@
 """Weighted SMACOF: the points whose distances best match the disparities, from several starts."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -11,13 +11,17 @@ from psyspace.space.fitting.settings import ScalingSettings
 from psyspace.space.judgements.dissimilarities import Dissimilarities
 from psyspace.space.scaling.disparities import Transformation, transformation
 from psyspace.space.scaling.eigenvalues import double_centered, extreme_eigenpairs
-from psyspace.space.scaling.majorisation import CLOSE, FINAL, ROUGH, Majorisation, best_of, descend
+from psyspace.space.scaling.majorisation import CLOSE, FINAL, ROUGH, Majorisation, best_of
+from psyspace.space.scaling.objectives import LinearMap, Stress, objective
 from psyspace.space.scaling.one_dimension import mirrored, relocated
 from psyspace.space.scaling.orientation import principal_axes
 from psyspace.stats.seeds import stream
 
 _PIVOTS = 50
-_POWERS = (2.0, 4.0, 0.5)  # a smooth fit keeps much of the bend that its start has
+# Fits of a curve keep much of the bend that their start has.
+_POWERS = {"smooth": (2.0, 4.0, 0.5), "saturating": (1.0, 3.0, 6.0)}
+_STRAIGHT_POWER, _FLATTENING = 3.0, 0.2
+_SATURATING_STARTS = 12
 _MOST_SWEEPS, _MOST_MIRRORINGS, _PAIRS_OVER_MIRRORINGS = 30, 100, 300_000
 
 
@@ -27,22 +31,26 @@ class Scaling:
     def __init__(self, pairs: Dissimilarities, settings: ScalingSettings) -> None:
         self.graph, self.level = pairs.graph(), settings.level
         self.transformation = transformation(settings.level, settings.ties, pairs.values, self.graph.weights)
+        self.objective = objective(settings.level, pairs.values, self.transformation)
         self.guesses = _guessed_distances(pairs.values, settings.level)
 
     def solve(self, dims: int, starts: int | None, seed: int) -> tuple[Majorisation, Floats]:
-        """The best solution, and the stress that each start reached."""
+        """The best solution, and the root of the loss that each start reached."""
 
         def start(n: int) -> Floats:
             if n == 0:
-                return self.classical_start(dims)
-            if self.level == "smooth" and n <= len(_POWERS):
-                return self.classical_start(dims, _POWERS[n - 1])
+                return self.thin_start(dims) if self.level == "saturating" else self.classical_start(dims)
+            if n <= len(powers := _POWERS.get(self.level, ())):
+                return self.classical_start(dims, powers[n - 1])
             rng = stream(seed, "start", n)
             if n == 1 and not self.graph.complete:
                 return self.path_start(dims, rng)
-            return self.random_start(dims, 2 - n % 3, rng)
+            points = self.random_start(dims, 2 - n % 3, rng)
+            return _thinned(points) if self.level == "saturating" and n % 2 else points
 
-        best, reached = best_of(self.improve, start, starts, len(self.guesses))
+        # Starts of a saturating fit seldom agree closely, so waiting until they do would gain little.
+        count = starts or (_SATURATING_STARTS if self.level == "saturating" else None)
+        best, reached = best_of(self.improve, start, count, len(self.guesses))
         return self._rearranged(best, stream(seed, "line")) if dims == 1 and not starts else best, reached
 
     def _rearranged(self, best: Majorisation, rng: np.random.Generator) -> Majorisation:
@@ -52,28 +60,31 @@ class Scaling:
                 best = self.improve(trial.point, FINAL)
         return best
 
-    def improve(
-        self, points: Floats, tolerance: float, transform: Transformation | None = None
-    ) -> Majorisation:
-        graph, transform = self.graph, transform or self.transformation
-
-        def evaluate(points: Floats) -> tuple[float, Floats]:
-            distances = graph.distances(points)
-            residuals = distances - transform.normalized(distances)
-            weighted = graph.weights * residuals
-            return float(weighted @ residuals), graph.pull(weighted / distances, points)
-
-        distances = graph.distances(points)
-        best_size = (
-            (graph.weights * distances) @ transform.normalized(distances) / (graph.weights @ distances**2)
-        )
-        found = descend(evaluate, graph.solve, points * best_size, tolerance)
+    def improve(self, points: Floats, tolerance: float) -> Majorisation:
+        graph, transform = self.graph, self.transformation
+        minimize = partial(self.objective.minimize, self._geometry, graph.solve, tolerance=tolerance)
+        found = minimize(self._resized(points, transform))
         for _ in range(_MOST_SWEEPS if points.shape[1] == 1 and tolerance <= CLOSE else 0):
-            moved = relocated(graph, found.point, transform.normalized(graph.distances(found.point)))
-            if evaluate(moved)[0] >= (1 - tolerance) * found.loss:
+            sized = self._resized(found.point, transform)
+            trial = minimize(relocated(graph, sized, transform.normalized(graph.distances(sized))))
+            if trial.loss >= (1 - tolerance) * found.loss:
                 break
-            found = descend(evaluate, graph.solve, moved, tolerance)
+            found = trial
         return found
+
+    def stress(self, points: Floats) -> float:
+        return float(self.transformation.stress(self.graph.distances(points))[0])
+
+    def _geometry(self, points: Floats) -> tuple[Floats, LinearMap]:
+        return self.graph.distances(points), lambda strengths: self.graph.pull(strengths, points)
+
+    def _resized(self, points: Floats, transform: Transformation) -> Floats:
+        weights, distances = self.graph.weights, self.graph.distances(points)
+        return points * ((weights * distances) @ transform.normalized(distances) / (weights @ distances**2))
+
+    def thin_start(self, dims: int) -> Floats:
+        """A start that is nearly a line, from classical scaling in which far pairs count most."""
+        return _thinned(self.classical_start(dims, _STRAIGHT_POWER))
 
     def classical_start(self, dims: int, power: float = 1.0) -> Floats:
         """Torgerson's solution for the guessed distances to a `power`, with unrated pairs at the mean."""
@@ -81,7 +92,7 @@ class Scaling:
         products = double_centered(self.graph.matrix(-squares / 2, -squares.mean() / 2))
         values, vectors = extreme_eigenpairs(products, dims, "LA")
         # A dimension that starts flat would stay flat.
-        return vectors * np.sqrt(np.maximum(values, 1e-4 * values.max()))
+        return (vectors * np.sqrt(np.maximum(values, 1e-4 * values.max())))[:, ::-1]
 
     def path_start(self, dims: int, rng: np.random.Generator) -> Floats:
         """Classical scaling of shortest paths to a sample of items, for designs that rate only near pairs."""
@@ -98,12 +109,23 @@ class Scaling:
         The spare dimensions let points pass each other. Beginning at the ratio level keeps noisy data out of
         the trap where all disparities are equal and the points lie on a sphere, unrelated to the ratings.
         """
-        points = self.improve(rng.normal(size=(self.graph.size, dims + spare)), ROUGH, self._ratio).point
+        points = self._rough_ratio_fit(rng.normal(size=(self.graph.size, dims + spare)), self._ratio)
         return principal_axes(self.improve(points, ROUGH).point)[:, :dims]
+
+    def _rough_ratio_fit(self, points: Floats, ratio: Transformation) -> Floats:
+        return (
+            Stress(ratio)
+            .minimize(self._geometry, self.graph.solve, self._resized(points, ratio), ROUGH)
+            .point
+        )
 
     @cached_property
     def _ratio(self) -> Transformation:
         return transformation("ratio", "primary", self.guesses, self.graph.weights)
+
+
+def _thinned(points: Floats) -> Floats:
+    return np.column_stack([points[:, 0], _FLATTENING * points[:, 1:]])
 
 
 def mid_ranks(values: Floats) -> Floats:
