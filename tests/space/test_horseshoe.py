@@ -96,6 +96,11 @@ def test_a_horseshoe_does_not_hide_a_dimension(seed):
     assert space.dimensionality(matrix, scale="dissimilarity", max_dims=3).dims == 2
 
 
+def test_squared_distances_with_noise_that_grows_give_no_horseshoe():
+    distances = pdist(WAVY) * np.exp(0.12 * np.random.default_rng(0).normal(size=300))
+    assert error(WAVY, fit(squareform(distances**2))) < 0.06
+
+
 def test_a_kink_that_the_ordinal_search_cannot_undo_is_straightened():
     assert error(WAVY, fit(rated(WAVY, "root", seed=1))) < 0.01
 

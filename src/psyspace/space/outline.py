@@ -18,9 +18,10 @@ _BY_STRESS = (
     "by minimising stress (Kruskal, 1964) with SMACOF (de Leeuw & Mair, 2009) and quasi-Newton acceleration"
 )
 _BY_CURVE = (
-    "by least squares: each dissimilarity was predicted from its distance d as a − b(1 − s·c·d^p)^(1/s), a "
-    "fitted curve that rises to a ceiling, with quasi-Newton steps scaled as in SMACOF (de Leeuw & Mair, "
-    "2009). Stress (Kruskal, 1964) is that of a monotone regression, and was not itself minimised"
+    "by least squares: each dissimilarity (its root, if their skewness exceeded 1) was predicted from its "
+    "distance d as a − b(1 − s·c·d^p)^(1/s), a fitted curve that rises to a ceiling, with quasi-Newton steps "
+    "scaled as in SMACOF (de Leeuw & Mair, 2009). Stress (Kruskal, 1964) is that of a monotone regression, "
+    "and was not itself minimised"
 )
 CURVE_HEADINGS = {
     "held_out_rmse": "held-out RMSE",

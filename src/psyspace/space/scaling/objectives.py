@@ -18,6 +18,7 @@ _SHAPE = USUAL_SHAPES.shape[1]
 # Ratings with an SD of 1 rise about twice as fast as distances with a mean square of 1.
 _POINT_STEP, _SHAPE_STEP = 0.2, 2.0
 _TINY = 1e-300
+_SKEWED = 1.0
 
 
 class Stress:
@@ -48,6 +49,9 @@ class RatingError:
     def __init__(self, dissimilarities: Floats, sources: Transformation) -> None:
         self._sources = sources
         centered = self._centered(dissimilarities)
+        # A long upper tail is the mark of squared distances, whose noise grows with their size.
+        if dissimilarities.min() >= 0 and np.mean(centered**3) > _SKEWED * np.mean(centered**2) ** 1.5:
+            centered = self._centered(np.sqrt(dissimilarities))
         variances = sources.total(centered**2) / sources.shares
         self._ratings = centered / sources.each(np.sqrt(variances + _TINY))
 
