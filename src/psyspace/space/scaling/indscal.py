@@ -102,9 +102,12 @@ class WeightedScaling:
         stretched = differences * roots
 
         def pull(strengths: Floats) -> Floats:
-            forces = stretched * strengths[:, None]
-            by_source = np.add.reduceat(differences * forces, self.transformation.firsts)
-            return np.vstack([self._subtract.T @ (roots * forces), by_source])
+            # In place, as these arrays are large and the slope is taken once.
+            forces = np.multiply(stretched, strengths[:, None], out=stretched)
+            by_source = np.add.reduceat(
+                np.multiply(differences, forces, out=differences), self.transformation.firsts
+            )
+            return np.vstack([self._subtract.T @ np.multiply(roots, forces, out=roots), by_source])
 
         return _lengths(stretched), pull
 
