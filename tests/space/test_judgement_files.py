@@ -2,6 +2,7 @@
 
 import json
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,6 +96,38 @@ def test_every_form_of_one_arrangement_gives_its_distances(tmp_path):
         assert_allclose(space.read_arrangements(path).distances, distances)
         assert space.fit(path, dims=2).stress < 1e-3
     assert len(space.read_arrangements(tmp_path / "*.json").raters) == 4
+
+
+def toolbox_file(path, patterns, matrices, measure="euclidean"):
+    with h5py.File(path, "w") as file:
+        file.attrs["dissimilarity_measure"] = measure
+        file["dissimilarities"] = np.outer([1, 2], pdist(POINTS))
+        for key, values in (patterns | {"index": np.arange(len(POINTS))}).items():
+            file[f"pattern_descriptors/{key}"] = values
+        for key, values in (matrices | {"index": [0, 1]}).items():
+            file[f"rdm_descriptors/{key}"] = values
+    return path
+
+
+def test_hdf5_files_of_the_toolbox_keep_their_names(tmp_path):
+    patterns = {"face": np.array(NAMES, dtype="S"), "sex": np.array(["f"] * len(NAMES), dtype="S")}
+    named = toolbox_file(tmp_path / "named.hdf5", patterns, {"subj": np.array(["ann", "bo"], dtype="S")})
+    found = space.read_arrangements(named)
+    assert (found.items, found.raters) == (tuple(NAMES), ("ann", "bo"))
+    assert_allclose(found.distances, np.append(pdist(POINTS), 2 * pdist(POINTS)))
+    assert space.fit(named, dims=2).stress < 1e-3
+    bare = space.read_arrangements(toolbox_file(tmp_path / "bare.h5", {}, {}))
+    assert (bare.items[:2], bare.raters) == (("0", "1"), ("0", "1"))
+
+
+def test_hdf5_files_that_hold_no_arrangements_are_refused(tmp_path):
+    with pytest.raises(InputError, match="plain distances"):
+        space.fit(toolbox_file(tmp_path / "a.h5", {}, {}, "squared euclidean"), dims=2)
+    with pytest.raises(InputError, match="3 stimuli"):
+        space.fit(toolbox_file(tmp_path / "b.h5", {"conds": [1, 2, 3]}, {}), dims=2)
+    (tmp_path / "cut.h5").write_bytes((tmp_path / "a.h5").read_bytes()[:900])
+    with pytest.raises(InputError, match=r"cut\.h5 cannot be read"):
+        space.fit(tmp_path / "cut.h5", dims=2)
 
 
 def test_damaged_arrangements_are_refused(tmp_path):

@@ -1,4 +1,4 @@
-"""The files of Meadows and of the RSA toolbox for MATLAB, which hold arrangements but are not tables."""
+"""The files of Meadows and of the RSA toolbox, which hold arrangements but are not tables."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +14,7 @@ from psyspace.frozen import Floats
 from psyspace.io.cells import label
 from psyspace.io.limits import MOST_STRUCTURED_BYTES, require_size
 from psyspace.io.writing import remember_input
+from psyspace.space.judgements.toolbox_hdf5 import toolbox_matrices
 
 
 class Screen(NamedTuple):
@@ -27,12 +28,13 @@ class Screen(NamedTuple):
 def screens_in(path: Path) -> list[Screen]:
     """The arrangements in a file, or none if it is of another kind. Raters are "" where it names nobody."""
     suffix = path.suffix.lower()
-    if suffix not in (".json", ".mat") or not path.is_file():
+    if suffix not in (".json", ".mat", ".h5", ".hdf5") or not path.is_file():
         return []
     require_size(str(path), path.stat().st_size, MOST_STRUCTURED_BYTES, "bytes")
-    content = _content(path, suffix)
     try:
-        screens = list(_meadows_trials(content, "") if suffix == ".json" else _matrices(content))
+        screens = list(_screens_of(path, suffix))
+    except InputError:
+        raise
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} looks like a file from Meadows or the RSA toolbox, but a part is missing or malformed "
@@ -41,6 +43,17 @@ def screens_in(path: Path) -> list[Screen]:
     if screens:
         remember_input(path)
     return screens
+
+
+def _screens_of(path: Path, suffix: str) -> Iterator[Screen]:
+    if suffix == ".json":
+        yield from _meadows_trials(_content(path, suffix), "")
+    elif suffix == ".mat":
+        yield from _matrices(_content(path, suffix))
+    else:
+        raters, items, triangles = toolbox_matrices(path)
+        for rater, triangle in zip(raters, triangles, strict=True):
+            yield from _screens(rater, triangle, items)
 
 
 def _content(path: Path, suffix: str) -> Any:
