@@ -66,6 +66,11 @@ def test_a_round_space_keeps_the_ordinal_level(scale):
     assert (result.settings.level, result.straightened) == ("ordinal", False)
 
 
+def test_random_ratings_are_called_noisy_at_the_saturating_level():
+    result = fit(squareform(np.random.default_rng(0).integers(1, 10, 300)), level="saturating")
+    assert any("noisy for the saturating level" in warning for warning in result.warnings)
+
+
 def test_the_result_says_how_it_was_fitted_and_reopens(tmp_path):
     result = fit(rated(WAVY, "exponential"))
     assert "bent the space" in result.summary()

@@ -91,7 +91,12 @@ def solution_warnings(
             f"The distances hardly follow the ratings (rank correlation {rho:.2f}), whatever the stress. "
             "Check the direction of the scale and the raters' agreement."
         )
-    elif rho < 0.6 and scaling.level not in ("ratio", "saturating"):
+    elif rho < 0.6 and scaling.level == "saturating":
+        yield (
+            f"The ratings are noisy for the saturating level (rank correlation {rho:.2f}), so its curve and "
+            "the space may follow noise. `psyspace space dims` shows whether any space predicts new pairs."
+        )
+    elif rho < 0.6 and scaling.level != "ratio":
         yield (
             f"The ratings are noisy for the {scaling.level} level (rank correlation {rho:.2f}). The fit then "
             "follows noise and evens out the distances, so that low stress means little. --level ratio may "

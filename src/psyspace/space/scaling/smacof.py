@@ -109,15 +109,9 @@ class Scaling:
         The spare dimensions let points pass each other. Beginning at the ratio level keeps noisy data out of
         the trap where all disparities are equal and the points lie on a sphere, unrelated to the ratings.
         """
-        points = self._rough_ratio_fit(rng.normal(size=(self.graph.size, dims + spare)), self._ratio)
+        points = self._resized(rng.normal(size=(self.graph.size, dims + spare)), self._ratio)
+        points = Stress(self._ratio).minimize(self._geometry, self.graph.solve, points, ROUGH).point
         return principal_axes(self.improve(points, ROUGH).point)[:, :dims]
-
-    def _rough_ratio_fit(self, points: Floats, ratio: Transformation) -> Floats:
-        return (
-            Stress(ratio)
-            .minimize(self._geometry, self.graph.solve, self._resized(points, ratio), ROUGH)
-            .point
-        )
 
     @cached_property
     def _ratio(self) -> Transformation:
