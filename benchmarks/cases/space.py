@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist
 
 from benchmarks import Case, python_peer, r_peer, real_data
 from psyspace import space
@@ -52,6 +54,15 @@ def problem(path, folder, **settings):
 def simulated_ratings(folder, items, raters, pairs, **design):
     ratings = space.simulate_ratings(space.simulate_space(items, 6), raters=raters, pairs=pairs, **design)
     return write_table(ratings, folder / "ratings.csv")
+
+
+def continuum_ratings(folder, scale):
+    """A long strip, on a scale that saturates, which the default level has to straighten."""
+    items, rng = 316 if scale > 1 else 100, np.random.default_rng(0)
+    distances, (first, second) = pdist(rng.uniform(size=(items, 2)) * [14, 2]), np.triu_indices(items, 1)
+    ratings = 1 + 8 * (1 - np.exp(-distances / 6)) + 0.4 * rng.normal(size=len(distances))
+    table = pd.DataFrame({"item_i": first + 1, "item_j": second + 1, "rating": ratings.clip(1, 9).round(2)})
+    return write_table(table, folder / "ratings.csv")
 
 
 def sparse_problem(folder, scale):
@@ -213,6 +224,14 @@ CASES = [
         quality=stress,
         target=(None, 60),
         peers=[SMACOF],
+    ),
+    Case(
+        name="space fit, a horseshoe",
+        prepare=continuum_ratings,
+        sizes=("100 items", "316 items"),
+        api=lambda path: space.fit(path, scale="dissimilarity", dims=2),
+        cli=lambda path: ["space", "fit", path, "--scale", "dissimilarity", "--dims", 2],
+        quality=lambda result: f"{result.settings.level} level",
     ),
     Case(
         name="space fit --by rater, one start",

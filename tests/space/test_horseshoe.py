@@ -71,6 +71,16 @@ def test_random_ratings_are_called_noisy_at_the_saturating_level():
     assert any("noisy for the saturating level" in warning for warning in result.warnings)
 
 
+@pytest.mark.parametrize("dims", [2, 4])
+def test_a_collapsed_space_does_not_pass_for_a_straighter_one(dims):
+    group = np.arange(32) % 4
+    for seed in range(3):
+        counts = np.random.default_rng(seed).integers(1, 12, (32, 32)) * (
+            group[:, None] == group
+        ) + 20 * np.eye(32)
+        assert not fit(counts, scale="similarity", dims=dims).degenerate
+
+
 def test_the_result_says_how_it_was_fitted_and_reopens(tmp_path):
     result = fit(rated(WAVY, "exponential"))
     assert "bent the space" in result.summary()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from psyspace.frozen import Floats
-from psyspace.space.fitting.diagnosis import free_coordinates, rank_correlation
+from psyspace.space.fitting.diagnosis import free_coordinates, has_collapsed, rank_correlation
 from psyspace.space.fitting.levels import LEAST_GAIN, allows_ratio
 from psyspace.space.fitting.settings import ScalingSettings
 from psyspace.space.judgements.dissimilarities import Dissimilarities
@@ -54,7 +54,8 @@ def straighten(
             allowed = _FAR_BETTER
         else:
             return False
-        return disorder(other) < allowed * disorder(points)
+        collapsed = has_collapsed(pairs, scaling.graph.distances(other))
+        return not collapsed and disorder(other) < allowed * disorder(points)
 
     if not wins(scaling.improve(scaling.thin_start(dims), ROUGH).point):
         return None, False
