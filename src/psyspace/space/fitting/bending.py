@@ -57,10 +57,11 @@ def straighten(
         collapsed = has_collapsed(pairs, scaling.graph.distances(other))
         return not collapsed and disorder(other) < allowed * disorder(points)
 
-    if not wins(scaling.improve(scaling.thin_start(dims), ROUGH).point):
+    rough = scaling.improve(scaling.thin_start(dims), ROUGH).point
+    if not wins(rough):
         return None, False
     rival = Rival(saturating, *scaling.solve(dims, settings.starts, seed))
-    in_doubt = leading_share(rival.best.point) > _NEARLY_A_LINE
+    in_doubt = max(leading_share(rough), leading_share(rival.best.point)) > _NEARLY_A_LINE
     if allows_ratio(pairs):
         ratio = replace(settings, level="ratio")
         linear = Rival(ratio, *Scaling(pairs, ratio).solve(dims, settings.starts, seed))
