@@ -29,6 +29,7 @@ class Rival(NamedTuple):
     """A straighter fit, with the root of the loss that each of its starts reached."""
 
     settings: ScalingSettings
+    scaling: Scaling
     best: Majorisation
     reached: Floats
 
@@ -60,11 +61,12 @@ def straighten(
     rough = scaling.improve(scaling.thin_start(dims), ROUGH).point
     if not wins(rough):
         return None, False
-    rival = Rival(saturating, *scaling.solve(dims, settings.starts, seed))
+    rival = Rival(saturating, scaling, *scaling.solve(dims, settings.starts, seed))
     in_doubt = max(leading_share(rough), leading_share(rival.best.point)) > _NEARLY_A_LINE
     if allows_ratio(pairs):
         ratio = replace(settings, level="ratio")
-        linear = Rival(ratio, *Scaling(pairs, ratio).solve(dims, settings.starts, seed))
+        rigid = Scaling(pairs, ratio)
+        linear = Rival(ratio, rigid, *rigid.solve(dims, settings.starts, seed))
         if not _needs_curve(pairs, linear.best, rival.best):
             rival = linear
     return rival if wins(rival.best.point) else None, in_doubt

@@ -60,10 +60,9 @@ def fit_ratings(
         found = _space(replace(scores, settings=settings), scaling, pairs, best, reached, seed)
         rival, in_doubt = straighten(pairs, settings, found["coordinates"], seed) if auto else (None, False)
         if rival:
-            settings, scaling, level_rmse, firmer = rival.settings, Scaling(pairs, rival.settings), None, None
-            found = _space(
-                replace(scores, settings=settings), scaling, pairs, rival.best, rival.reached, seed
-            )
+            settings, scaling, best, reached = rival
+            level_rmse, firmer = None, None
+            found = _space(replace(scores, settings=settings), scaling, pairs, best, reached, seed)
         scores = replace(scores, settings=settings)
         points = found["coordinates"]
         distances = scaling.graph.distances(points / rms_distance(points))

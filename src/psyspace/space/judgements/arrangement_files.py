@@ -1,7 +1,7 @@
 """The files of Meadows and of the RSA toolbox, which hold arrangements but are not tables."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,23 +47,21 @@ def screens_in(path: Path) -> list[Screen]:
 
 def _screens_of(path: Path, suffix: str) -> Iterator[Screen]:
     if suffix == ".json":
-        yield from _meadows_trials(_content(path, suffix), "")
+        yield from _meadows_trials(_content(lambda: json.loads(path.read_bytes())), "")
     elif suffix == ".mat":
-        yield from _matrices(_content(path, suffix))
+        from scipy.io import loadmat
+
+        yield from _matrices(_content(lambda: loadmat(path, simplify_cells=True)))
     else:
         raters, items, triangles = toolbox_matrices(path)
         for rater, triangle in zip(raters, triangles, strict=True):
             yield from _screens(rater, triangle, items)
 
 
-def _content(path: Path, suffix: str) -> Any:
+def _content(load: Callable[[], Any]) -> Any:
     """A file that does not open is left to the general reader, which says what is wrong with it."""
     with suppress(Exception):
-        if suffix == ".json":
-            return json.loads(path.read_bytes())
-        from scipy.io import loadmat
-
-        return loadmat(path, simplify_cells=True)
+        return load()
     return {}
 
 
